@@ -1,0 +1,32 @@
+"""imbgraph: a benchmark harness for imbalanced graph learning."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from benchmark.api import Report as Report
+    from benchmark.api import read_results as read_results
+    from benchmark.api import run as run
+    from benchmark.errors import BenchmarkError as BenchmarkError
+    from benchmark.graph.graph import Graph as Graph
+    from benchmark.graph.labelled import LabelledGraph as LabelledGraph
+    from benchmark.nn.backbones.external import as_backbone as as_backbone
+    from benchmark.runner.checks import check as check
+
+# Each name is imported when it is first used, so that `--help` need not wait for torch.
+_HOMES = {
+    "BenchmarkError": "errors",
+    "Graph": "graph.graph",
+    "LabelledGraph": "graph.labelled",
+    "Report": "api",
+    "as_backbone": "nn.backbones.external",
+    "check": "runner.checks",
+    "read_results": "api",
+    "run": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'benchmark' has no attribute {name!r}")
+    return getattr(import_module(f"benchmark.{_HOMES[name]}"), name)

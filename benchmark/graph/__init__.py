@@ -1,0 +1,1 @@
+"""The typed sparse graph and its labels."""

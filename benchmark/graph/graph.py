@@ -1,0 +1,212 @@
+"""The typed sparse graph. A homogeneous graph is the case of one node type."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from benchmark.arrays import Csr, Features, Ints, dense
+from benchmark.errors import BenchmarkError
+
+BYTES_PER_EDGE = 16
+BYTES_PER_FEATURE = 4
+MIB = 2**20
+
+
+class Relation(NamedTuple):
+    """A kind of edge. Its matrix has a row per `head` node and a column per `tail` node."""
+
+    head: str
+    name: str
+    tail: str
+
+    @property
+    def within_type(self) -> bool:
+        return self.head == self.tail
+
+    def reversed(self) -> "Relation":
+        return Relation(self.tail, self.name, self.head)
+
+
+PLAIN = Relation("node", "edge", "node")
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes of one or more types, joined by undirected, unweighted relations.
+
+    `features` has a float32 matrix per node type, of width 0 for a type without features. `edges`
+    stores each relation once, with sorted rows; within a type its matrix is symmetric and has no
+    self loops. `target` is the type that is classified. `build` and `plain` make all that so.
+    """
+
+    features: Mapping[str, Features]
+    edges: Mapping[Relation, Csr]
+    target: str
+
+    @classmethod
+    def build(
+        cls, features: Mapping[str, Any], edges: Mapping[tuple[str, str, str], Any], target: str
+    ) -> Self:
+        """From feature matrices and, per relation, a sparse matrix or (head ids, tail ids)."""
+        if target not in features:
+            raise BenchmarkError(f"The target type {target!r} is not among the node types.")
+        # The target comes first, so its nodes keep their numbers in the flattened graph.
+        types = [target, *sorted(set(features) - {target})]
+        matrices = {kind: _feature_matrix(kind, features[kind]) for kind in types}
+        counts = {kind: matrix.shape[0] for kind, matrix in matrices.items()}
+        relations: dict[Relation, Csr] = {}
+        for key, given in edges.items():
+            relation = Relation(*key)
+            matrix = _edge_matrix(relation, given, counts)
+            if types.index(relation.head) > types.index(relation.tail):
+                relation, matrix = relation.reversed(), matrix.T
+            relations[relation] = _binary(matrix + relations.get(relation, 0))
+        return cls(matrices, dict(sorted(relations.items())), target)
+
+    @classmethod
+    def plain(cls, features: Any, edges: Any) -> Self:
+        """A graph with one node type and one relation."""
+        return cls.build({PLAIN.head: features}, {PLAIN: edges}, PLAIN.head)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {kind: matrix.shape[0] for kind, matrix in self.features.items()}
+
+    @property
+    def target_count(self) -> int:
+        return self.counts[self.target]
+
+    @property
+    def target_features(self) -> Features:
+        return self.features[self.target]
+
+    @cached_property
+    def directed(self) -> dict[Relation, Csr]:
+        """Every relation from each of its ends: row i lists the neighbours of head node i."""
+        backward = {r.reversed(): m.T.tocsr() for r, m in self.edges.items() if not r.within_type}
+        return {**self.edges, **backward}
+
+    def target_relations(self) -> Iterator[tuple[Relation, Csr]]:
+        """The relations that touch the target type, which is always their head."""
+        return ((r, matrix) for r, matrix in self.edges.items() if r.head == self.target)
+
+    @property
+    def directed_edge_count(self) -> int:
+        return sum(m.nnz * (1 if r.within_type else 2) for r, m in self.edges.items())
+
+    @property
+    def size_mib(self) -> float:
+        """Size as FlashGAN's paper counts it: an edge list and dense features."""
+        cells: int = sum(matrix.shape[0] * matrix.shape[1] for matrix in self.features.values())
+        return size_mib(self.directed_edge_count, cells)
+
+    @cached_property
+    def flat(self) -> "Graph":
+        """The same graph with one type and one relation. Each type keeps its own columns."""
+        if len(self.features) == len(self.edges) == 1:
+            return self
+        counts = self.counts
+        blocks = {(a, b): _empty(counts[a], counts[b]) for a in counts for b in counts}
+        for relation, matrix in self.directed.items():
+            blocks[relation.head, relation.tail] += matrix
+        adjacency = sp.block_array([[blocks[a, b] for b in counts] for a in counts])
+        features = sp.block_diag([sp.csr_array(x) for x in self.features.values()], format="csr")
+        all_dense = all(isinstance(x, np.ndarray) for x in self.features.values())
+        return Graph(
+            {self.target: dense(features) if all_dense else features},
+            {Relation(self.target, PLAIN.name, self.target): _binary(adjacency)},
+            self.target,
+        )
+
+    @property
+    def adjacency(self) -> Csr:
+        """All relations as one symmetric matrix over all nodes, the target type's first."""
+        (matrix,) = self.flat.edges.values()
+        return matrix
+
+    def select(self, nodes: Mapping[str, Ints]) -> Self:
+        """The subgraph on `nodes`, renumbered in the order given. Other types stay whole."""
+        kept = {kind: nodes.get(kind, np.arange(count)) for kind, count in self.counts.items()}
+        return replace(
+            self,
+            features={kind: x[kept[kind]] for kind, x in self.features.items()},
+            edges={r: _binary(m[kept[r.head]][:, kept[r.tail]]) for r, m in self.edges.items()},
+        )
+
+    def with_nodes(self, features: Features, links: Mapping[Relation, Csr]) -> Self:
+        """Append target nodes. `links` has, per relation, a row of old neighbours for each."""
+        old = self.target_features
+        stacked = (
+            np.vstack([old, dense(features)], dtype=np.float32)
+            if isinstance(old, np.ndarray)
+            else sp.vstack([old, sp.csr_array(features)], format="csr", dtype=np.float32)
+        )
+        added = features.shape[0]
+        edges = dict(self.edges)
+        for relation, matrix in self.target_relations():
+            rows = _binary(links[relation]) if relation in links else _empty(added, matrix.shape[1])
+            # Blocks that are all CSR are joined without a detour through COO.
+            blocks = (
+                [[matrix, rows.T.tocsr()], [rows, _empty(added, added)]]
+                if relation.within_type
+                else [[matrix], [rows]]
+            )
+            edges[relation] = sp.block_array(blocks, format="csr")
+        return replace(self, features={**self.features, self.target: stacked}, edges=edges)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Leaves the cached views behind when a graph is sent to a worker.
+        return type(self), (self.features, self.edges, self.target)
+
+
+def size_mib(directed_edges: int, feature_cells: int) -> float:
+    return (BYTES_PER_EDGE * directed_edges + BYTES_PER_FEATURE * feature_cells) / MIB
+
+
+def _empty(rows: int, columns: int) -> Csr:
+    return sp.csr_array((rows, columns), dtype=np.float32)
+
+
+def _binary(matrix: Any) -> Csr:
+    matrix = sp.csr_array(matrix, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    indices, indptr = sp.safely_cast_index_arrays(matrix, np.int32)
+    return sp.csr_array((np.ones(matrix.nnz, np.float32), indices, indptr), shape=matrix.shape)
+
+
+def _feature_matrix(kind: str, given: Any) -> Features:
+    if sp.issparse(given):
+        matrix = sp.csr_array(given, dtype=np.float32, copy=True)
+        matrix.sum_duplicates()
+        values = matrix.data
+    else:
+        matrix = values = np.ascontiguousarray(given, dtype=np.float32)
+    if matrix.ndim != 2:
+        raise BenchmarkError(f"The features of {kind!r} must have one row per node.")
+    if not np.isfinite(values).all():
+        raise BenchmarkError(f"The features of {kind!r} hold a missing or infinite value.")
+    return matrix
+
+
+def _edge_matrix(relation: Relation, given: Any, counts: Mapping[str, int]) -> Csr:
+    for kind in (relation.head, relation.tail):
+        if kind not in counts:
+            raise BenchmarkError(f"Relation {relation.name!r} joins an unknown type, {kind!r}.")
+    shape = counts[relation.head], counts[relation.tail]
+    heads, tails = given.nonzero() if sp.issparse(given) else map(np.asarray, given)
+    for kind, ids in ((relation.head, heads), (relation.tail, tails)):
+        outside = ids[(ids < 0) | (ids >= counts[kind])]
+        if len(outside):
+            raise BenchmarkError(
+                f"Relation {relation.name!r} names {kind} {outside[0]}, "
+                f"but those are numbered 0 to {counts[kind] - 1}."
+            )
+    # A self loop is stored as a zero, which the caller's `_binary` drops.
+    present = (heads != tails) | (not relation.within_type)
+    matrix = sp.csr_array((present, (heads.astype(np.int32), tails.astype(np.int32))), shape=shape)
+    return matrix + matrix.T if relation.within_type else matrix

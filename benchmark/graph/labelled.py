@@ -1,0 +1,102 @@
+"""A graph with all its labels: what a dataset loads. Methods never see one."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmark.arrays import Ints
+from benchmark.errors import BenchmarkError
+from benchmark.graph.graph import Graph
+
+UNLABELLED = -1
+
+
+class Part(IntEnum):
+    """Where a split puts a node."""
+
+    UNUSED = 0
+    TRAIN = 1
+    VALIDATION = 2
+    TEST = 3
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledGraph:
+    """`labels` indexes `classes` for each target node. Of two classes, the second is the rare one.
+
+    A grouped split keeps nodes with equal `groups` together. `splits` has a row of `Part` values
+    for each split that comes with the data. `ids` holds users' own names for nodes, per type.
+    """
+
+    graph: Graph
+    labels: Ints
+    classes: Sequence[str]
+    groups: Ints | None = None
+    splits: Ints | None = None
+    ids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        count = self.graph.target_count
+        per_node = {"labels": self.labels, "groups": self.groups, "splits": self.splits}
+        for name, values in per_node.items():
+            if values is not None and values.shape[-1] != count:
+                raise BenchmarkError(f"There are {count} nodes, but {values.shape[-1]} {name}.")
+        if ((self.labels < UNLABELLED) | (self.labels >= len(self.classes))).any():
+            raise BenchmarkError(
+                f"Labels must be 0 to {len(self.classes) - 1}, or {UNLABELLED} for none."
+            )
+        if np.count_nonzero(self.class_counts) < 2:
+            raise BenchmarkError("The labels hold fewer than two classes.")
+
+    @property
+    def class_counts(self) -> Ints:
+        return np.bincount(self.labels[self.labels != UNLABELLED], minlength=len(self.classes))
+
+    def smallest_against_rest(self) -> Self:
+        """The two-class problem of finding the smallest class."""
+        smallest = int(self.class_counts.argmin())
+        others = [name for index, name in enumerate(self.classes) if index != smallest]
+        return replace(
+            self,
+            labels=np.where(self.labels == UNLABELLED, UNLABELLED, self.labels == smallest),
+            classes=(others[0] if len(others) == 1 else "rest", self.classes[smallest]),
+        )
+
+    def select(self, nodes: Ints) -> Self:
+        """Keep these target nodes, in this order."""
+        target = self.graph.target
+        return replace(
+            self,
+            graph=self.graph.select({target: nodes}),
+            labels=self.labels[nodes],
+            groups=None if self.groups is None else self.groups[nodes],
+            splits=None if self.splits is None else self.splits[:, nodes],
+            ids={**self.ids, target: self.node_ids(target)[nodes]},
+        )
+
+    def node_ids(self, kind: str) -> NDArray[Any]:
+        """Users' own names for the nodes of a type, or else their row numbers."""
+        return self.ids.get(kind, np.arange(self.graph.counts[kind]))
+
+    def digest(self) -> str:
+        """A hash of everything that can change a score."""
+        digest = hashlib.sha256(repr((self.graph.counts, list(self.graph.edges))).encode())
+        for array in self._arrays():
+            digest.update(repr(array.shape).encode())
+            dtype = np.float32 if array.dtype.kind == "f" else np.int64
+            digest.update(np.ascontiguousarray(array, dtype).reshape(-1).data)
+        return digest.hexdigest()
+
+    def _arrays(self) -> Iterator[NDArray[Any]]:
+        for matrix in (*self.graph.features.values(), *self.graph.edges.values()):
+            if isinstance(matrix, np.ndarray):
+                yield matrix
+            else:
+                yield from (np.array(matrix.shape), matrix.indptr, matrix.indices, matrix.data)
+        for values in (self.labels, self.groups, self.splits):
+            yield np.empty(0, np.int64) if values is None else values

@@ -1,0 +1,1 @@
+"""Splits, imposed imbalance, and the task that a method receives."""

@@ -1,0 +1,106 @@
+"""A dataset under a protocol. It makes each seed's task, and keeps the test labels to itself."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from benchmark.arrays import Ints
+from benchmark.errors import BenchmarkError
+from benchmark.graph.graph import Graph
+from benchmark.graph.labelled import UNLABELLED, LabelledGraph, Part
+from benchmark.protocol.imbalance import Imbalance
+from benchmark.protocol.scaling import with_scaled_features
+from benchmark.protocol.splits import PARTS, stratified_split
+from benchmark.protocol.task import Examples, Task
+
+SplitKind: TypeAlias = Literal["random", "grouped", "given"]
+SHARES = (0.7, 0.1, 0.2)
+SHUFFLE_SEED = 20_210_614
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Splits keep the data's node order. Tasks are shuffled: files are often sorted by label."""
+
+    data: LabelledGraph
+    split: SplitKind = "random"
+    imbalance: Imbalance | None = None
+    shares: tuple[float, float, float] = SHARES
+
+    def __post_init__(self) -> None:
+        if self.split == "grouped" and self.data.groups is None:
+            raise BenchmarkError("The data has no groups to split by. Use --split random.")
+        if self.split == "given" and self.data.splits is None:
+            raise BenchmarkError("The data comes with no split. Use --split random.")
+
+    @property
+    def resampled(self) -> bool:
+        """Whether seeds differ by their split, which the corrected t-test assumes."""
+        one_split = self.split == "given" and len(self._given_splits) == 1
+        return not one_split and self.imbalance is None
+
+    @cached_property
+    def order(self) -> dict[str, Ints]:
+        """Per node type, the data's row for each node of a task."""
+        rng = np.random.default_rng(SHUFFLE_SEED)
+        return {kind: rng.permutation(count) for kind, count in self.data.graph.counts.items()}
+
+    @cached_property
+    def position(self) -> Ints:
+        """The task's number for each target node of the data."""
+        return np.argsort(self.order[self.data.graph.target])
+
+    @cached_property
+    def graph(self) -> Graph:
+        return with_scaled_features(self.data.graph.select(self.order))
+
+    def parts(self, seed: int) -> Ints:
+        """Split number `seed`: a `Part` for each target node."""
+        rng = np.random.default_rng(seed)
+        labels = self.data.labels
+        if self.split == "given":
+            parts = self._given_split(seed)
+        else:
+            groups = self.data.groups if self.split == "grouped" else None
+            parts = stratified_split(labels, groups, self.shares, rng)
+        self._require_every_class(parts, seed)
+        return self.imbalance.impose(parts, labels, rng) if self.imbalance else parts
+
+    def task(self, parts: Ints) -> Task:
+        order = self.order[self.data.graph.target]
+
+        def examples(part: Part) -> Examples:
+            nodes = np.flatnonzero(parts[order] == part)
+            return Examples(nodes, self.data.labels[order[nodes]].astype(np.int64))
+
+        train, validation = examples(Part.TRAIN), examples(Part.VALIDATION)
+        return Task(self.graph, train, validation, len(self.data.classes), len(order))
+
+    @property
+    def _given_splits(self) -> Ints:
+        assert self.data.splits is not None
+        return self.data.splits
+
+    def _given_split(self, seed: int) -> Ints:
+        splits = self._given_splits
+        if 1 < len(splits) <= seed:
+            # A split used twice would count as fresh evidence in the significance test.
+            raise BenchmarkError(
+                f"The data comes with {len(splits)} splits. Use --seeds {len(splits)} or fewer."
+            )
+        parts = splits[seed % len(splits)]
+        return np.where(self.data.labels == UNLABELLED, Part.UNUSED, parts).astype(np.int8)
+
+    def _require_every_class(self, parts: Ints, seed: int) -> None:
+        for part in PARTS:
+            sizes = np.bincount(self.data.labels[parts == part], minlength=len(self.data.classes))
+            if not sizes.all():
+                label = int(sizes.argmin())
+                raise BenchmarkError(
+                    f"The {self.split} split of seed {seed} has no {part.name.lower()} node of "
+                    f"class {self.data.classes[label]!r}, which has "
+                    f"{self.data.class_counts[label]} labelled in all. Each class needs a node in "
+                    "training, validation and test."
+                )

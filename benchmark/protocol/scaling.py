@@ -1,0 +1,59 @@
+"""Features as methods receive them. Nothing here reads a label."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from benchmark.arrays import Features, Floats, Mask
+from benchmark.graph.graph import Graph
+
+EXPONENTIAL_KURTOSIS = 9.0
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Standardises columns, after a signed log for those with heavier than exponential tails."""
+
+    heavy_tailed: Mask
+    mean: Floats
+    spread: Floats
+
+    @classmethod
+    def fit(cls, features: Floats) -> Self:
+        values: Floats = features.astype(np.float64)
+        squares = np.square(values - values.mean(0))
+        heavy_tailed = np.square(squares).mean(0) > EXPONENTIAL_KURTOSIS * squares.mean(0) ** 2
+        values = _signed_log(values, heavy_tailed)
+        varies = np.ptp(values, axis=0) > 0
+        return cls(heavy_tailed, values.mean(0), np.where(varies, values.std(0), 1.0))
+
+    def scale(self, features: Floats) -> Floats:
+        values = _signed_log(features.astype(np.float64), self.heavy_tailed)
+        return ((values - self.mean) / self.spread).astype(np.float32, order="C")
+
+    def unscale(self, scaled: Floats) -> Floats:
+        values = scaled * self.spread + self.mean
+        logs = values[:, self.heavy_tailed]
+        values[:, self.heavy_tailed] = np.sign(logs) * np.expm1(np.abs(logs))
+        return values.astype(np.float32)
+
+
+def with_scaled_features(graph: Graph) -> Graph:
+    """Scale dense features, leave sparse ones, and describe featureless nodes by their degrees."""
+    return replace(graph, features={kind: _scaled(graph, kind) for kind in graph.features})
+
+
+def _scaled(graph: Graph, kind: str) -> Features:
+    features = graph.features[kind]
+    if features.shape[1] == 0:
+        degrees = [np.diff(m.indptr) for r, m in graph.directed.items() if r.head == kind]
+        features = np.log1p(np.column_stack(degrees or [np.zeros(graph.counts[kind])]))
+    if isinstance(features, np.ndarray) and len(features):
+        return Scaler.fit(features).scale(features)
+    return features
+
+
+def _signed_log(values: Floats, columns: Mask) -> Floats:
+    values[:, columns] = np.sign(values[:, columns]) * np.log1p(np.abs(values[:, columns]))
+    return values

@@ -1,0 +1,72 @@
+"""What a method receives: the graph, with training and validation labels and no others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from benchmark.arrays import Csr, Features, Ints, Mask
+from benchmark.graph.graph import Graph, Relation
+
+
+class Examples(NamedTuple):
+    """Target nodes and their labels."""
+
+    nodes: Ints
+    labels: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Of two classes, class 1 is the rare one. Target nodes from `real_count` on are synthetic."""
+
+    graph: Graph
+    train: Examples
+    validation: Examples
+    class_count: int
+    real_count: int
+
+    @property
+    def class_sizes(self) -> Ints:
+        """Training nodes per class."""
+        return np.bincount(self.train.labels, minlength=self.class_count)
+
+    @property
+    def held_out(self) -> Mask:
+        """The target nodes without a training label."""
+        mask = np.ones(self.graph.target_count, bool)
+        mask[self.train.nodes] = False
+        return mask
+
+    def members(self, label: int) -> Ints:
+        """The training nodes of a class."""
+        return self.train.nodes.compress(self.train.labels == label)
+
+    def shortfall(self, ratio: float) -> dict[int, int]:
+        """How many nodes each smaller class lacks to be `ratio` times the largest."""
+        sizes = self.class_sizes
+        return {
+            label: missing
+            for label, size in enumerate(sizes.tolist())
+            if size < sizes.max() and (missing := round(ratio * int(sizes.max())) - size) > 0
+        }
+
+    def draw_sources(self, ratio: float, rng: np.random.Generator) -> Examples:
+        """A training node of the same class for each missing node, all used about equally often."""
+        positions = [
+            np.resize(rng.permutation(np.flatnonzero(self.train.labels == label)), missing)
+            for label, missing in self.shortfall(ratio).items()
+        ]
+        drawn = np.concatenate([np.empty(0, np.int64), *positions])
+        return Examples(self.train.nodes[drawn], self.train.labels[drawn])
+
+    def edges_of(self, nodes: Ints) -> dict[Relation, Csr]:
+        """The neighbours of target nodes in every relation, in the form that `with_nodes` takes."""
+        return {relation: matrix[nodes] for relation, matrix in self.graph.target_relations()}
+
+    def with_nodes(self, features: Features, labels: Ints, links: Mapping[Relation, Csr]) -> Self:
+        """The task with synthetic training nodes, linked both ways to the nodes in `links`."""
+        nodes = self.graph.target_count + np.arange(len(labels))
+        train = Examples(np.r_[self.train.nodes, nodes], np.r_[self.train.labels, labels])
+        return replace(self, graph=self.graph.with_nodes(features, links), train=train)
