@@ -1,0 +1,1 @@
+"""Sparse kernels, backbones and the one trainer."""

@@ -1,0 +1,31 @@
+"""GraphSAGE (Hamilton et al. 2017), with the mean over all neighbours."""
+
+from torch import Tensor, nn
+
+from benchmark.nn.backbones.base import FlatBackbone
+from benchmark.nn.hop import Hop
+from benchmark.nn.linear import Linear, glorot
+from benchmark.nn.sparse import Sparse
+from benchmark.nn.tensors import first
+
+
+class SageLayer(nn.Module):
+    """X W_own + b + D⁻¹ A X W_neighbours"""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.own = Linear(inputs, outputs)
+        self.neighbours = glorot(inputs, outputs)
+
+    def forward(self, x: Tensor | Sparse, hop: Hop) -> Tensor:
+        mean = hop.neighbour_mean
+        return mean.propagate(x, self.neighbours).add_(first(self.own(x), mean.shape[0]))
+
+
+class Sage(FlatBackbone):
+    """GraphSAGE: separate weights for a node and for the mean of its neighbours."""
+
+    name = "sage"
+
+    def layer(self, inputs: int, outputs: int, last: bool) -> nn.Module:
+        return SageLayer(inputs, outputs)

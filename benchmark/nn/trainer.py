@@ -1,0 +1,93 @@
+"""The one training loop, and the rule by which every method's epoch is chosen."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from benchmark.analysis.metrics import selection_score
+from benchmark.arrays import Floats, Ints
+from benchmark.errors import BenchmarkError
+from benchmark.nn.adam import Adam
+from benchmark.nn.tensors import as_array
+from benchmark.nn.training import Training
+from benchmark.protocol.task import Task
+
+
+class Model(nn.Module, ABC):
+    """A network bound to its task."""
+
+    warm_up: int = 0
+    """Epochs of pre-training, which come before the `epochs` among which one is chosen."""
+
+    @abstractmethod
+    def loss(self, epoch: int) -> Tensor:
+        """The training loss of an epoch, counted from 0."""
+
+    @abstractmethod
+    def predictor(self, nodes: Ints) -> Callable[[], Tensor]:
+        """A function that gives the current logits of these target nodes."""
+
+
+class Fitted(NamedTuple):
+    scores: Floats
+    epochs: int
+    pruned: bool
+
+
+def fit(
+    model: Model,
+    task: Task,
+    training: Training,
+    log: Callable[[str, float], None],
+    bars: Mapping[int, float],
+) -> Fitted:
+    """Train, go back to the best epoch on validation, and score every real node.
+
+    Training is pruned at an epoch in `bars` if no validation score so far has reached its bar.
+    """
+    optimiser = Adam(model.parameters(), training.learning_rate, decay=training.weight_decay)
+    validate = model.predictor(task.validation.nodes)
+    labels = torch.as_tensor(task.validation.labels)
+    best, best_epoch, best_state = (-math.inf, 0.0), 0, {}
+    for epoch in range(model.warm_up + training.epochs):
+        loss = model.train().loss(epoch)
+        if not math.isfinite(loss.item()):
+            raise BenchmarkError(f"The loss became {loss.item()} in epoch {epoch + 1}.")
+        optimiser.minimise(loss)
+        log("train_loss", loss.item())
+        if epoch < model.warm_up:
+            continue
+
+        model.eval()
+        with torch.no_grad():
+            logits = validate()
+        score = selection_score(task.validation.labels, _probabilities(logits))
+        log("validation_score", score)
+        # Small validation sets often tie on the score. The lower loss then decides.
+        standing = score, -cross_entropy(logits, labels).item()
+        if standing > best:
+            best, best_epoch, best_state = standing, epoch, _snapshot(model)
+        pruned = best[0] < bars.get(epoch + 1 - model.warm_up, -math.inf)
+        if pruned or epoch - best_epoch >= training.patience:
+            break
+
+    model.load_state_dict(best_state)
+    with torch.no_grad():
+        logits = model.predictor(np.arange(task.real_count))()
+    return Fitted(_probabilities(logits), epoch + 1, pruned)
+
+
+def _probabilities(logits: Tensor) -> Floats:
+    # Torch is slow along a short last axis.
+    return as_array(logits.T.contiguous().softmax(0)).T
+
+
+def _snapshot(model: Model) -> dict[str, object]:
+    state = model.state_dict()
+    return {name: x.clone() if isinstance(x, Tensor) else x for name, x in state.items()}

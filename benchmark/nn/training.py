@@ -1,0 +1,39 @@
+"""The settings that every trained network shares."""
+
+from typing import ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from benchmark.parameters import Parameters, Range
+
+
+class Training(Parameters):
+    search_space: ClassVar[dict[str, Range | list[int]]] = {
+        "width": [32, 64, 128],
+        "learning_rate": Range(1e-3, 5e-2, log=True),
+        "weight_decay": Range(1e-6, 1e-2, log=True),
+        "dropout": Range(0.0, 0.7),
+    }
+
+    layers: int = Field(default=2, ge=1, le=16)
+    """Message-passing layers."""
+    width: int = Field(default=64, ge=1, le=1024)
+    """Width of the hidden layers."""
+    heads: int = Field(default=1, ge=1)
+    """Attention heads of `gat` and `hgt`, which divide the width between them."""
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    """Dropout on the hidden layers."""
+    learning_rate: float = Field(default=0.01, gt=0)
+    """Adam's step size."""
+    weight_decay: float = Field(default=5e-4, ge=0)
+    """Adam's L2 penalty."""
+    epochs: int = Field(default=300, ge=1)
+    """The most full-batch steps to take."""
+    patience: int = Field(default=50, ge=1)
+    """Stop after this many epochs without a better validation score."""
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"heads={self.heads} must divide width={self.width}")
+        return self
