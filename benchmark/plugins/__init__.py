@@ -1,0 +1,1 @@
+"""What a method or a dataset is, and how they are found."""

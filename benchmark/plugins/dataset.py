@@ -1,0 +1,35 @@
+"""The base class of datasets."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from benchmark.graph.labelled import LabelledGraph
+from benchmark.parameters import Parameters
+from benchmark.protocol.problem import SplitKind
+
+
+@dataclass(frozen=True)
+class Card:
+    """What to know before using a dataset. `counts` describes what `load` gives by default."""
+
+    source: str = ""
+    credit: str = ""
+    counts: str = ""
+    changes: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
+
+
+class Dataset(Parameters):
+    """A named graph with labels. The first line of a subclass's docstring describes it."""
+
+    name: ClassVar[str]
+    card: ClassVar[Card] = Card()
+    backbone: ClassVar[str | None] = None
+    """The default backbone. With none: `hgt` for several node types or relations, else `gcn`."""
+    split: ClassVar[SplitKind | None] = None
+    """The default split. With none: the data's own split, else by its groups, else random."""
+    synthetic: ClassVar[bool] = False
+
+    @abstractmethod
+    def load(self) -> LabelledGraph: ...

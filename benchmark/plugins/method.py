@@ -1,0 +1,82 @@
+"""The base classes of methods. A method is one class with one hook."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+from pydantic import Field
+from torch import Tensor
+
+from benchmark.arrays import Floats
+from benchmark.errors import BenchmarkError
+from benchmark.nn.classifier import Classifier
+from benchmark.parameters import Parameters, Range
+from benchmark.plugins.run import Run
+from benchmark.protocol.growth import Growth
+from benchmark.protocol.task import Task
+
+
+class Method(Parameters):
+    """A method that produces scores end to end. The first line of its docstring describes it."""
+
+    name: ClassVar[str]
+    citation: ClassVar[str] = ""
+    search_space: ClassVar[Mapping[str, Range | Sequence[Any]]] = {}
+    network: ClassVar[str | None] = None
+    """The name of its own network, if it does not run on the chosen backbone."""
+    training_defaults: ClassVar[Mapping[str, Any] | None] = {}
+    """Where its `Training` differs from the backbone's. None if it trains no network."""
+    quick_settings: ClassVar[Mapping[str, Any]] = {}
+    """Parameters that make it finish in a moment on a tiny graph, for `check`."""
+
+    @abstractmethod
+    def score(self, task: Task, run: Run) -> Floats:
+        """A row of class scores for each real target node. Of two classes, class 1's will do."""
+
+
+class LossMethod(Method):
+    """A method that changes the loss. It runs on any backbone."""
+
+    @abstractmethod
+    def loss(self, logits: Tensor, labels: Tensor, task: Task) -> Tensor:
+        """The loss, from the logits and labels of `task.train.nodes`."""
+
+    def score(self, task: Task, run: Run) -> Floats:
+        loss = partial(self.loss, task=task)
+        return run.fit(Classifier(task, run.backbone, run.training, loss), task)
+
+
+class Oversampler(Method):
+    """A method that makes synthetic training nodes, up to a ratio."""
+
+    ratio: float = Field(default=1.0, gt=0, le=10)
+    """The size of each smaller class after augmentation, as a share of the largest."""
+
+    def require_room(self, class_sizes: Sequence[int]) -> None:
+        """Refuse a ratio that could only be reached by removing nodes."""
+        smallest, largest = min(class_sizes), max(class_sizes)
+        if round(self.ratio * largest) < smallest:
+            raise BenchmarkError(
+                f"ratio={self.ratio:g} is below the training labels' own, {smallest / largest:.3g}."
+                f" {self.name} only adds nodes: ask for a higher ratio."
+            )
+
+
+class Augmenter(Oversampler):
+    """A method that adds nodes and edges before training. It runs on any backbone."""
+
+    @abstractmethod
+    def augment(self, task: Task, run: Run) -> Task:
+        """Add nodes with `task.with_nodes`. It is called only if a class is short of the ratio."""
+
+    def rebalance(self, task: Task, run: Run) -> Task:
+        augmented = self.augment(task, run) if task.shortfall(self.ratio) else task
+        if not isinstance(augmented, Task):
+            raise BenchmarkError(f"augment returned {type(augmented).__name__}, not a Task.")
+        run.growth = Growth.between(task, augmented)
+        return augmented
+
+    def score(self, task: Task, run: Run) -> Floats:
+        task = self.rebalance(task, run)
+        return run.fit(Classifier(task, run.backbone, run.training), task)

@@ -1,0 +1,35 @@
+"""Plugins described in Markdown, for the command line and the docs alike."""
+
+from collections.abc import Iterator
+
+from benchmark.parameters import Parameters
+from benchmark.plugins.dataset import Dataset
+from benchmark.plugins.method import Method
+from benchmark.records.record import spell
+
+
+def summary(plugin: type) -> str:
+    """The first line of a plugin's docstring."""
+    return (plugin.__doc__ or "").strip().partition("\n")[0]
+
+
+def page(plugin: type) -> str:
+    facts = [f"- {kind}: {text}" for kind, text in _facts(plugin) if text]
+    return "\n".join([f"## {vars(plugin)['name']}", "", summary(plugin), "", *facts, ""])
+
+
+def _facts(plugin: type) -> Iterator[tuple[str, str]]:
+    if issubclass(plugin, Dataset):
+        card = plugin.card
+        yield from (("Source", card.source), ("Credit", card.credit), ("Counts", card.counts))
+        yield from (("Change", change) for change in card.changes)
+        yield from (("Caveat", caveat) for caveat in card.caveats)
+    if issubclass(plugin, Method):
+        yield "Paper", plugin.citation
+        yield "Own network", plugin.network or ""
+        yield "Training defaults", spell(plugin.training_defaults or {})
+        yield "Also tuned", ", ".join(plugin.search_space)
+    if issubclass(plugin, Parameters):
+        for name, field in plugin.model_fields.items():
+            description = " ".join((field.description or "A parameter.").split())
+            yield f"`{spell({name: field.default})}`", description

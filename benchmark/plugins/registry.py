@@ -1,0 +1,123 @@
+"""Finding methods, datasets and backbones. Any class with a `name` in a plugin file is one."""
+
+import hashlib
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Generic, TypeVar
+
+from benchmark.errors import BenchmarkError, describe, unknown
+from benchmark.nn.backbones.base import Backbone
+from benchmark.plugins.dataset import Dataset
+from benchmark.plugins.method import Method
+
+BUILT_IN = ("benchmark.methods", "benchmark.datasets", "benchmark.nn.backbones")
+ENTRY_POINT_GROUP = "imbgraph.plugins"
+Plugin = TypeVar("Plugin", Method, Dataset, Backbone)
+
+
+class Catalogue(dict[str, type[Plugin]], Generic[Plugin]):
+    """The plugins of one kind, by name."""
+
+    def __init__(self, base: Any) -> None:
+        self.base: type[Plugin] = base
+        self.kind = self.base.__name__.lower()
+
+    def __missing__(self, name: str) -> type[Plugin]:
+        raise unknown(self.kind, name, self)
+
+    def add(self, plugin: type[Plugin]) -> None:
+        first = self.setdefault(plugin.name, plugin)
+        if first is not plugin:
+            raise BenchmarkError(
+                f"Two {self.kind}s are named {plugin.name!r}: {_origin(first)} and "
+                f"{_origin(plugin)}. Rename one."
+            )
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A plugin that could not be imported. `text` is its source, where that is known."""
+
+    source: str
+    reason: str
+    text: str = ""
+
+    def might_define(self, name: str) -> bool:
+        quoted = f'"{name}"' in self.text or f"'{name}'" in self.text
+        return quoted or Path(self.source).stem.replace("_", "-") == name.replace("_", "-")
+
+    def __str__(self) -> str:
+        return f"The plugin {self.source} failed to import: {self.reason}"
+
+
+class Registry:
+    """The built-in plugins, those of installed packages, and those in `folders`."""
+
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
+        self.methods: Catalogue[Method] = Catalogue(Method)
+        self.datasets: Catalogue[Dataset] = Catalogue(Dataset)
+        self.backbones: Catalogue[Backbone] = Catalogue(Backbone)
+        self.broken: list[Broken] = []
+        for name in BUILT_IN:
+            self._scan(importlib.import_module(name))
+        for entry in entry_points(group=ENTRY_POINT_GROUP):
+            self._load(entry.load, entry.name)
+        for folder in dict.fromkeys(folder.resolve() for folder in folders):
+            with _as_package(folder) as package:
+                self._scan(package)
+
+    def _scan(self, package: ModuleType) -> None:
+        for finder, name, is_package in pkgutil.iter_modules(package.__path__):
+            if not name.startswith("_"):
+                path = Path(getattr(finder, "path", ""), name if is_package else f"{name}.py")
+                load = partial(importlib.import_module, f"{package.__name__}.{name}")
+                self._load(load, str(path))
+
+    def _load(self, load: Callable[[], Any], source: str) -> None:
+        try:
+            loaded = load()
+        except (Exception, SystemExit) as error:
+            text = Path(source).read_text(errors="replace") if Path(source).is_file() else ""
+            self.broken.append(Broken(source, describe(error), text))
+            return
+        for found in vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded]:
+            if not (isinstance(found, type) and "name" in vars(found)):
+                continue
+            if issubclass(found, Method):
+                self.methods.add(found)
+            elif issubclass(found, Dataset):
+                self.datasets.add(found)
+            elif issubclass(found, Backbone):
+                self.backbones.add(found)
+
+
+@contextmanager
+def _as_package(folder: Path) -> Iterator[ModuleType]:
+    """A fresh package for a folder, so that its files can import each other and edits are seen."""
+    if not folder.is_dir():
+        raise BenchmarkError(f"There is no plugin folder {folder}.")
+    name = f"imbgraph_plugins_{hashlib.sha256(bytes(folder)).hexdigest()[:8]}"
+    for stale in [module for module in sys.modules if module.partition(".")[0] == name]:
+        del sys.modules[stale]
+    package = sys.modules[name] = ModuleType(name)
+    package.__path__ = [str(folder)]
+    importlib.invalidate_caches()
+    # Python takes cached bytecode for current after an edit of equal length in the same second.
+    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield package
+    finally:
+        sys.dont_write_bytecode = usual
+
+
+def _origin(plugin: type) -> str:
+    file = getattr(sys.modules.get(plugin.__module__), "__file__", plugin.__module__)
+    return f"{plugin.__name__} in {file}"

@@ -1,0 +1,93 @@
+"""The two review graphs of the fraud literature, each with one of its three relations."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from benchmark.formats.matrices import read_mat
+from benchmark.graph.labelled import UNLABELLED, LabelledGraph
+from benchmark.plugins.dataset import Card, Dataset
+from benchmark.plugins.download import Download
+
+from ._shared import GITHUB
+
+SOURCE = f"{GITHUB}/mala-lab/TAM-master/e82ead0584b9b807d4db56a9ffdf89ff94c74dfa/data"
+NOT_COMPARABLE = (
+    "This is neither FlashGAN's user-product graph nor the full three-relation graph. Scores do "
+    "not compare across the three."
+)
+VOTE_COLUMN = 19
+
+
+class Yelp(Dataset):
+    """Spam among Yelp reviews of Chicago hotels and restaurants, linked by their reviewer."""
+
+    name = "yelp"
+    backbone = "hgt"
+    card = Card(
+        source="YelpChi's same-reviewer relation, as published by Qiao and Pang 2023.",
+        credit="Rayana and Akoglu 2015; Dou et al. 2020. The labels come from Yelp's own filter.",
+        counts="23,831 reviews (1,217 spam), 49,315 edges, 32 features.",
+        changes=(
+            "Splits keep each reviewer's reviews together. `--split random` is the literature's.",
+        ),
+        caveats=(
+            "A random split leaks through reviewers. The 7,308 components are reviewers, and 99.6% "
+            "of edges join equal labels, so the neighbours' training labels alone score AUC-PRC "
+            "0.84. Split by reviewer, they score chance, 0.05.",
+            "The file's row order gives the labels away: the row number scores AUC-PRC 0.9. "
+            "Methods only ever see shuffled nodes.",
+            "The feature rows appear to be in another order than the edges: only 42% of edges join "
+            "rows with equal reviewer features (columns 15 to 23). XGBoost scores 0.76 with the "
+            "file's edges, 0.61 with edges rebuilt from those columns and 0.53 with none, so part "
+            "of the graph's gain is an artefact. Rest no verdict on this dataset alone.",
+            NOT_COMPARABLE,
+        ),
+    )
+
+    def load(self) -> LabelledGraph:
+        sha256 = "61eae7fd894b54840eb7038d52bbf9e3802704ccd16a74526dd2fff3cbff72ca"
+        data = read_mat(Download("yelp", f"{SOURCE}/YelpChi.mat", sha256).fetch())
+        _, reviewers = connected_components(data.graph.adjacency, directed=False)
+        return replace(data, classes=("genuine", "spam"), groups=reviewers)
+
+
+class Amazon(Dataset):
+    """Fraudulent reviewers of musical instruments on Amazon, linked by the products they share."""
+
+    name = "amazon"
+    backbone = "hgt"
+    card = Card(
+        source="The same-product relation, as published by Qiao and Pang 2023.",
+        credit="McAuley and Leskovec 2013; Dou et al. 2020. The labels come from readers' votes.",
+        counts="10,224 users (7,929 labelled, 693 fraudulent), 175,608 edges, 24 features.",
+        changes=(
+            "Column 19, counted from 0, is dropped. `vote_column=true` keeps it, as the literature "
+            "does.",
+            "The file stores unlabelled users as benign. Rows 0 to 2,294 are left unlabelled.",
+        ),
+        caveats=(
+            "Column 19 appears to count the unhelpful votes from which the label is made. It lifts "
+            "logistic regression from AUC-PRC 0.55 to 0.86.",
+            NOT_COMPARABLE,
+        ),
+    )
+
+    vote_column: bool = False
+    """Keep the column that leaks the label."""
+
+    def load(self) -> LabelledGraph:
+        sha256 = "6677b4f17f594c4169df3717fc9da9c6b06d1dfcc28e5f0d42beedf4c7843dd3"
+        data = read_mat(Download("amazon", f"{SOURCE}/Amazon.mat", sha256).fetch())
+        return mend_amazon(data, unlabelled=2_295, vote_column=self.vote_column)
+
+
+def mend_amazon(data: LabelledGraph, unlabelled: int, vote_column: bool) -> LabelledGraph:
+    """Unlabel the first rows, which are stored as benign, and drop the leaking column."""
+    graph = data.graph
+    if not vote_column:
+        features = np.delete(graph.target_features, VOTE_COLUMN, axis=1)
+        graph = replace(graph, features={graph.target: features})
+    labels = np.where(np.arange(graph.target_count) < unlabelled, UNLABELLED, data.labels)
+    return replace(data, graph=graph, labels=labels, classes=("benign", "fraud"))

@@ -1,0 +1,14 @@
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from benchmark.plugins.method import LossMethod
+from benchmark.protocol.task import Task
+
+
+class Vanilla(LossMethod):
+    """The backbone with nothing done about imbalance: the reference in every comparison."""
+
+    name = "vanilla"
+
+    def loss(self, logits: Tensor, labels: Tensor, task: Task) -> Tensor:
+        return cross_entropy(logits, labels)
