@@ -1,0 +1,101 @@
+import sys
+from pathlib import Path
+from typing import Literal
+
+from benchmark.cli.options import parse_settings
+
+DEMO_SEEDS = 3
+
+
+def command(
+    *,
+    methods: list[str] | None = None,
+    datasets: list[str] | None = None,
+    seeds: int | None = None,
+    backbone: list[str] | None = None,
+    ratio: list[float] | None = None,
+    split: Literal["random", "grouped", "given"] | None = None,
+    shares: tuple[float, float, float] | None = None,
+    imbalance: str | None = None,
+    set: list[str] | None = None,
+    tune: int | None = None,
+    tune_shared: bool | None = None,
+    jobs: int | None = None,
+    threads: int | None = None,
+    device: str | None = None,
+    scheduler: str | None = None,
+    time_limit: float | None = None,
+    plugins: list[Path] | None = None,
+    config: Path | None = None,
+    out: Path | None = None,
+    dry_run: bool = False,
+) -> int:
+    """Run what has no record yet, and print the comparison.
+
+    Parameters
+    ----------
+    methods
+        Methods to compare; `vanilla` always joins. Default: flashgan imgagn.
+    datasets
+        Names or paths. Default: the synthetic `demo`, with three seeds.
+    seeds
+        How many seeds. Each has its own split. Default: 10.
+    backbone
+        gcn, sage, gat or hgt. Default: the dataset's own.
+    ratio
+        Minority ÷ majority after augmentation. Default: 1.
+    split
+        Default: the dataset's own.
+    shares
+        Shares of training, validation and test. Default: 0.7 0.1 0.2.
+    imbalance
+        Cut the training labels, as in step:10 or long-tail:100.
+    set
+        Parameters: epochs=50 for all, flashgan.subgraphs=20 for one, width=32,64 for a sweep.
+    tune
+        Search each method's settings on validation, with this many trials per split.
+    tune_shared
+        Search on the first split only. It is cheaper, but has seen other splits' test labels.
+    jobs
+        Runs at a time. Default: as many as there are cores.
+    threads
+        Threads within a run. Default: 1.
+    device
+        cpu, cuda or cuda:N.
+    scheduler
+        Address of a Dask scheduler to run on.
+    time_limit
+        Seconds after which a run is stopped and counts as failed.
+    plugins
+        Folders with your own methods, datasets or backbones.
+    config
+        A study in a TOML file. Flags override it.
+    out
+        The output folder. Default: results.
+    dry_run
+        List what would run and what is already there.
+    """
+    options = {name: value for name, value in locals().items() if name != "dry_run"}
+    options["set"] = parse_settings(set)
+    if not (datasets or config) and seeds is None:
+        options["seeds"] = DEMO_SEEDS
+
+    from benchmark import api
+    from benchmark.runner.campaign import finished
+    from benchmark.tracking.connection import Connection
+
+    plan = api.plan(**options)
+    if dry_run:
+        done = finished(plan)
+        for cell in plan.cells:
+            print("done  " if cell.key in done else "to run", cell)
+        print(f"{len(plan.cells) - len(done)} to run, {len(done)} done")
+        return 0
+
+    report = api.carry_out(plan)
+    print(report)
+    for name, broken in plan.unavailable.items():
+        print(f"Error: {name} did not run. {broken}", file=sys.stderr)
+    if report.mirrored:
+        print(f"To browse the runs in MLflow:\n{Connection(report.folder).ui_command()}")
+    return int(bool(plan.unavailable) or any(r.status == "failed" for r in report.records))

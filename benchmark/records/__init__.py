@@ -1,0 +1,1 @@
+"""What is kept of each run. Every table, and the MLflow store, is made from records."""

@@ -1,0 +1,106 @@
+"""A folder of records. Each is a NumPy `.npz` archive: a description, the scores and the curves."""
+
+import io
+import json
+import logging
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.arrays import Floats, Ints
+from benchmark.errors import BenchmarkError
+from benchmark.records.files import write_atomically
+from benchmark.records.record import FORMAT, Record
+
+log = logging.getLogger(__name__)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Every target node's score and `Part`, in the data's order."""
+
+    scores: Floats
+    parts: Ints
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def path(self, key: str) -> Path:
+        return self.folder / f"{key}.npz"
+
+    def write(
+        self, record: Record, scores: Scores | None, series: Mapping[str, list[float]]
+    ) -> None:
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.writestr("record.json", record.model_dump_json())
+            archive.writestr("series.json", json.dumps(series))
+            for name, array in vars(scores).items() if scores else ():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
+        write_atomically(self.path(record.key), buffer.getvalue())
+
+    def get(self, key: str) -> Record | None:
+        """The record, if it is there and every byte of it is intact."""
+        return _read(self.path(key), whole=True) if self.path(key).exists() else None
+
+    def records(self) -> list[Record]:
+        found = (_read(path, whole=False) for path in sorted(self.folder.glob("*.npz")))
+        return [record for record in found if record]
+
+    def scores(self, key: str) -> Scores:
+        with np.load(self.path(key), allow_pickle=False) as archive:
+            return Scores(archive["scores"], archive["parts"])
+
+    def series(self, key: str) -> dict[str, list[float]]:
+        with zipfile.ZipFile(self.path(key)) as archive:
+            return dict(json.loads(archive.read("series.json")))
+
+
+class Results:
+    """An output folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.runs, self.trials = Store(folder / "records"), Store(folder / "trials")
+
+    def current(self) -> list[Record]:
+        records = current(self.runs.records())
+        if not records:
+            raise BenchmarkError(f"There are no records in {self.folder}. `run` writes them.")
+        return records
+
+
+def current(records: Iterable[Record]) -> list[Record]:
+    """Of each dataset and each row, only the version that ran last. Versions are never pooled."""
+    by_age = sorted(records, key=lambda record: record.provenance.finished)
+    rows = [(r.setting.label, r.variant.label, r.variant.backbone) for r in by_age]
+    data = {row[0]: record.setting.key for row, record in zip(rows, by_age, strict=True)}
+    alive = [(row, r) for row, r in zip(rows, by_age, strict=True) if r.setting.key == data[row[0]]]
+    code = {row: record.variant.code for row, record in alive}
+    latest = {(row, r.seed): r for row, r in alive if r.variant.code == code[row]}
+    return [latest[cell] for cell in sorted(latest)]
+
+
+def _read(path: Path, whole: bool) -> Record | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            fields = json.loads(archive.read("record.json"))
+            if fields["format"] > FORMAT:
+                raise BenchmarkError(
+                    f"{path} has record format {fields['format']}, and this imbgraph reads up to "
+                    f"{FORMAT}. Upgrade imbgraph."
+                )
+            if whole and archive.testzip():
+                raise zipfile.BadZipFile
+            return Record.model_validate(fields)
+    except (*DAMAGE, TypeError):
+        log.warning("%s is damaged and is left out. `run` computes it again.", path)
+        return None

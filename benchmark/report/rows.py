@@ -1,0 +1,83 @@
+"""Results as plain rows of numbers, for CSV, JSON and DataFrames."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from benchmark.analysis.metrics import METRICS
+from benchmark.analysis.significance import Difference
+from benchmark.records.record import Record, Setting, Variant, spell
+from benchmark.report.comparison import Comparison, Row
+
+
+def run_rows(records: Iterable[Record]) -> list[dict[str, Any]]:
+    return [
+        {
+            **_identity(record.setting, record.variant),
+            "seed": record.seed,
+            "status": record.status,
+            **{metric: record.metrics.get(metric) for metric in METRICS},
+            **{name: x if record.status == "ok" else None for name, x in costs(record).items()},
+            "device": record.provenance.device,
+            "reason": record.reason,
+            "key": record.key,
+        }
+        for record in records
+    ]
+
+
+def costs(record: Record) -> dict[str, float | None]:
+    return {
+        "size_mib": record.size_mib,
+        "added_mib": record.growth.mib,
+        "synthetic_nodes": record.growth.nodes,
+        "synthetic_edges": record.growth.edges,
+        "held_out_edge_share": record.growth.held_out_share,
+        "epochs": record.epochs,
+        "seconds": record.seconds,
+        "peak_mib": record.peak_mib,
+    }
+
+
+def summary_rows(comparisons: Iterable[Comparison]) -> list[dict[str, Any]]:
+    return [summary_row(each, row) for each in comparisons for row in each.rows]
+
+
+def summary_row(comparison: Comparison, row: Row) -> dict[str, Any]:
+    test, to_best = comparison.against_reference.get(row), comparison.against_best.get(row)
+    reference = comparison.reference(row)
+    return {
+        **_identity(comparison.setting, row.variant),
+        "seeds": len(row.ok),
+        "failed": sum(record.status == "failed" for record in row.records),
+        **{metric: row.mean(metric) for metric in METRICS},
+        **{f"{metric}_std": row.spread(metric) for metric in METRICS},
+        "added_mib": row.added_mib,
+        "growth": comparison.growth(row),
+        "efficiency": comparison.efficiency(row),
+        "seconds": row.seconds,
+        "minority_test_nodes": comparison.minority_test_nodes,
+        "tested_metric": comparison.metric,
+        "test": comparison.test_name,
+        "vanilla_backbone": reference.variant.backbone if reference else None,
+        "difference": comparison.gain(row, comparison.metric),
+        **_test_fields(test),
+        "verdict": comparison.verdict(test) if reference else None,
+        "p_adjusted_to_best": to_best.p if to_best else None,
+        "verdict_to_best": "best" if row is comparison.best else comparison.verdict(to_best),
+    }
+
+
+def _identity(setting: Setting, variant: Variant) -> dict[str, Any]:
+    return {
+        "dataset": setting.dataset,
+        "synthetic": setting.synthetic,
+        "protocol": spell(setting.marks),
+        "method": variant.method,
+        "backbone": variant.backbone,
+        "settings": spell(variant.marks),
+    }
+
+
+def _test_fields(test: Difference | None) -> dict[str, float | None]:
+    values = (test.low, test.high, test.p) if test else (None, None, None)
+    return dict(zip(("interval_low", "interval_high", "p_adjusted"), values, strict=True))

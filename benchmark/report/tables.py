@@ -1,0 +1,165 @@
+"""Comparisons as tables of text, which the terminal, Markdown and LaTeX all show."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from benchmark.analysis.significance import Difference
+from benchmark.records.record import Record
+from benchmark.report.comparison import FEWEST_MINORITY_TEST_NODES, Comparison, Row
+from benchmark.report.overview import Overview, overview
+
+ABSENT = "-"
+TITLES = {
+    "auc_prc": "AUC-PRC",
+    "auc_roc": "AUC-ROC",
+    "f1": "F1",
+    "macro_f1": "Macro-F1",
+    "balanced_accuracy": "Bal. acc.",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `text_columns` columns are aligned left, and the rest right."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+    text_columns: int = 2
+
+
+def tables(comparisons: Sequence[Comparison]) -> list[Table]:
+    made = [
+        table for each in comparisons for table in (score_table(each), significance_table(each))
+    ]
+    if ranks := overview(comparisons):
+        made.append(rank_table(ranks))
+    return [table for table in made if table.rows]
+
+
+def shown_metrics(comparison: Comparison) -> tuple[str, ...]:
+    binary = len(comparison.setting.classes) == 2
+    return ("auc_prc", "auc_roc", "f1") if binary else ("macro_f1", "balanced_accuracy", "auc_prc")
+
+
+def score_table(comparison: Comparison) -> Table:
+    metrics = shown_metrics(comparison)
+    rows = [
+        [
+            row.variant.label,
+            row.variant.backbone,
+            *(mean_and_spread(row, metric) for metric in metrics),
+            number(comparison.growth(row) or None, "+,.0%"),
+            number(comparison.efficiency(row), ".2f"),
+            number(row.seconds, ".1f"),
+        ]
+        for row in comparison.rows
+    ]
+    seeds = len({record.seed for record in comparison.records})
+    title = (
+        f"{comparison.setting.label}: {comparison.setting.split} split, "
+        f"{seeds} seed{'s' * (seeds != 1)}, {comparison.minority_test_nodes} minority test nodes"
+    )
+    header = [
+        "Method",
+        "Backbone",
+        *(TITLES[metric] for metric in metrics),
+        "Growth",
+        "Eff.",
+        "Sec.",
+    ]
+    legend = "Test mean ± s.d. Eff. is AUC-PRC points gained over vanilla per MiB added."
+    return Table(title, header, rows, [legend, *_shortcomings(comparison, seeds)])
+
+
+def significance_table(comparison: Comparison) -> Table:
+    rows = []
+    for row in comparison.rows:
+        if (gain := comparison.gain(row, comparison.metric)) is not None:
+            test = comparison.against_reference.get(row)
+            reference = comparison.reference(row) or row
+            cells = [number(gain, "+.3f"), interval(test), p_value(test), comparison.verdict(test)]
+            rows.append([row.variant.label, reference.variant.backbone, *cells])
+    title = f"{comparison.setting.label}: {TITLES[comparison.metric]} against vanilla"
+    header = ["Method", "Vanilla on", "Diff.", "95% interval", "Adj. p", "Verdict"]
+    return Table(title, header, rows, _test_notes(comparison))
+
+
+def rank_table(ranks: Overview) -> Table:
+    ranking = ranks.ranking
+    rows = sorted(zip(ranking.mean_ranks, ranks.methods, strict=True))
+    note = f"Ranks {ranking.critical_difference:.1f} apart differ by Nemenyi's test."
+    if ranking.friedman_p is not None:
+        note = f"Friedman's test: p = {ranking.friedman_p:.3g}. {note}"
+    title = f"Mean rank over {', '.join(ranks.datasets)}"
+    cells = [[method, f"{mean:.2f}"] for mean, method in rows]
+    return Table(title, ["Method", "Mean rank"], cells, [note], text_columns=1)
+
+
+def run_table(records: Sequence[Record]) -> Table:
+    metrics = ("auc_prc", "auc_roc", "f1")
+    rows = [
+        [
+            *(record.setting.label, record.variant.label, record.variant.backbone),
+            *(str(record.seed), record.status),
+            *(number(record.metrics.get(metric), ".3f") for metric in metrics),
+            f"{record.seconds:.1f}",
+        ]
+        for record in records
+    ]
+    header = ["Dataset", "Method", "Backbone", "Seed", "Status", *map(TITLES.__getitem__, metrics)]
+    reasons = dict.fromkeys(f"{r.variant.label}: {r.reason}" for r in records if r.reason)
+    return Table("Test scores of each run", [*header, "Sec."], rows, [*reasons], text_columns=3)
+
+
+def number(value: float | None, style: str) -> str:
+    return ABSENT if value is None else format(value, style)
+
+
+def mean_and_spread(row: Row, metric: str) -> str:
+    mean, spread = number(row.mean(metric), ".3f"), row.spread(metric)
+    return mean if spread is None else f"{mean}±{f'{spread:.3f}'.removeprefix('0')}"
+
+
+def interval(test: Difference | None) -> str:
+    return ABSENT if test is None else f"[{test.low:+.3f}, {test.high:+.3f}]"
+
+
+def p_value(test: Difference | None) -> str:
+    return "<0.001" if test and test.p < 0.001 else number(test.p if test else None, ".3f")
+
+
+def _name(row: Row) -> str:
+    return f"{row.variant.label} ({row.variant.backbone})"
+
+
+def _test_notes(comparison: Comparison) -> list[str]:
+    scope = "" if comparison.setting.resampled else " Verdicts hold on this graph only."
+    notes = [f"{comparison.test_name.capitalize()}, with Holm's adjustment of p.{scope}"]
+    if comparison.minority_test_nodes < FEWEST_MINORITY_TEST_NODES:
+        notes.append(f"No verdict is given under {FEWEST_MINORITY_TEST_NODES} minority test nodes.")
+    elif not comparison.against_best:
+        notes.append("A test needs two seeds or more.")
+    elif comparison.best:
+        close = [
+            _name(row)
+            for row, test in comparison.against_best.items()
+            if comparison.verdict(test) != "worse"
+        ]
+        others = ", ".join(close) or "none"
+        notes.append(f"Best mean: {_name(comparison.best)}. Not distinguishable from it: {others}.")
+    return notes
+
+
+def _shortcomings(comparison: Comparison, seeds: int) -> list[str]:
+    """Why a row has fewer seeds than the title says."""
+    notes = []
+    for row in comparison.rows:
+        faults = Counter((r.status, r.reason) for r in row.records if r.status != "ok")
+        for (status, reason), count in faults.items():
+            notes.append(f"{_name(row)}: {count} of {len(row.records)} runs {status}. {reason}")
+        if len(row.records) < seeds:
+            notes.append(f"{_name(row)} has only {len(row.records)} of the {seeds} seeds.")
+    return notes

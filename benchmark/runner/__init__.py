@@ -1,0 +1,1 @@
+"""Planning runs, executing them and keeping their records."""

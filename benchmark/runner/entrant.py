@@ -1,0 +1,74 @@
+"""A method with its backbone and settings: one row of a comparison, before it has run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from benchmark.nn.backbones.base import Backbone
+from benchmark.nn.training import Training
+from benchmark.parameters import Range
+from benchmark.plugins.method import Method
+from benchmark.records.record import Variant
+from benchmark.runner import job, scoring
+from benchmark.runner.fingerprint import fingerprint
+
+
+def parameter_names(method: type[Method]) -> list[str]:
+    trains = method.training_defaults is not None
+    return [*method.model_fields, *(Training.model_fields if trains else ())]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """`chosen` is what the user set. A search leaves that alone, and fills `found`."""
+
+    kind: type[Method]
+    backbone: type[Backbone]
+    chosen: Mapping[str, Any]
+    tune: int = 0
+    tune_shared: bool = False
+    found: Mapping[str, Any] | None = None
+
+    def with_found(self, found: Mapping[str, Any]) -> Self:
+        return replace(self, found=found)
+
+    @cached_property
+    def method(self) -> Method:
+        own = {name: x for name, x in self._values.items() if name in self.kind.model_fields}
+        return self.kind.parse(own, self.kind.name)
+
+    @cached_property
+    def training(self) -> Training:
+        rest = {name: x for name, x in self._values.items() if name not in self.kind.model_fields}
+        return Training.parse({**self._training_defaults, **rest}, self.kind.name)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        values = self.training.model_dump() | self.method.model_dump(mode="json")
+        return {name: values[name] for name in parameter_names(self.kind)}
+
+    @property
+    def search_space(self) -> dict[str, Range | Any]:
+        shared = {} if self.kind.training_defaults is None else Training.search_space
+        space = {**shared, **self.kind.search_space}
+        return {name: values for name, values in space.items() if name not in self.chosen}
+
+    @cached_property
+    def variant(self) -> Variant:
+        marks = self.method.changed_from() | self.training.changed_from(self._training_defaults)
+        if self.tune:
+            # A value that is held at its default still narrows the search.
+            marks = {name: x for name, x in self.parameters.items() if name in self.chosen}
+            marks["tuned_shared" if self.tune_shared else "tuned"] = self.tune
+        code = fingerprint(self.kind, self.backbone, job, scoring)
+        backbone = self.kind.network or self.backbone.name
+        return Variant(method=self.kind.name, backbone=backbone, marks=marks, code=code)
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        return {**self.chosen, **(self.found or {})}
+
+    @property
+    def _training_defaults(self) -> dict[str, Any]:
+        return {**self.backbone.defaults, **(self.kind.training_defaults or {})}

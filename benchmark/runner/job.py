@@ -1,0 +1,88 @@
+"""One method on one task, as a worker runs it. No test label ever reaches this code."""
+
+import random
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+import torch
+
+from benchmark.arrays import Floats
+from benchmark.errors import BenchmarkError, UnsupportedError, describe
+from benchmark.nn.backbones.base import Backbone
+from benchmark.nn.training import Training
+from benchmark.plugins.method import Method
+from benchmark.plugins.run import Run
+from benchmark.protocol.growth import Growth
+from benchmark.protocol.task import Task
+
+Status: TypeAlias = Literal["ok", "failed", "skipped"]
+
+
+@dataclass(frozen=True)
+class Job:
+    method: Method
+    backbone: type[Backbone]
+    training: Training
+    task: Task
+    seed: int
+    device: str = "cpu"
+    bars: dict[int, float] = field(default_factory=dict)
+    """For tuning: by each of these epochs, the validation score must have reached its bar."""
+    reuse_key: str | None = None
+    """Jobs with an equal key have the same task, seed and code, and may share work."""
+
+    def start(self) -> Run:
+        """Seed everything, and open the run."""
+        random.seed(self.seed)
+        np.random.seed(self.seed)  # noqa: NPY002 - for plugins that use the global generator
+        torch.manual_seed(self.seed)
+        # The split was drawn from the bare seed. A method's stream must not repeat that one.
+        rng = np.random.default_rng([self.seed, 1])
+        return Run(self.backbone, self.training, rng, self.bars, self.reuse_key)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`scores` is (n,) for two classes and (n, classes) for more, and None unless all went well."""
+
+    status: Status
+    reason: str = ""
+    scores: Floats | None = None
+    growth: Growth = field(default_factory=Growth)
+    series: dict[str, list[float]] = field(default_factory=dict)
+    epochs: int = 0
+    pruned: bool = False
+    seconds: float = 0.0
+    peak_mib: float = 0.0
+
+
+def execute(job: Job) -> Outcome:
+    started, run = time.perf_counter(), job.start()
+    try:
+        with nullcontext() if job.device == "cpu" else torch.device(job.device):
+            scores = checked_scores(job.method.score(job.task, run), job.task)
+    except UnsupportedError as error:
+        return Outcome("skipped", describe(error))
+    except (Exception, SystemExit) as error:
+        return Outcome("failed", describe(error))
+    seconds = time.perf_counter() - started + run.seconds_reused
+    return Outcome("ok", "", scores, run.growth, run.series, run.epochs, run.pruned, seconds)
+
+
+def checked_scores(returned: object, task: Task) -> Floats:
+    if isinstance(returned, torch.Tensor):
+        returned = returned.numpy(force=True)
+    scores = np.asarray(returned, np.float32)
+    full = task.real_count, task.class_count
+    if task.class_count == 2 and scores.shape == full:
+        scores = scores[:, 1]
+    elif scores.shape != (full[:1] if task.class_count == 2 else full):
+        raise BenchmarkError(
+            f"The scores have shape {scores.shape}, not {full}: a row for each real target node."
+        )
+    if not np.isfinite(scores).all():
+        raise BenchmarkError(f"{np.sum(~np.isfinite(scores))} scores are NaN or infinite.")
+    return np.ascontiguousarray(scores)

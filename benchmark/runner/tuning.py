@@ -1,0 +1,73 @@
+"""The search for a method's settings, on validation scores alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+from benchmark.analysis.metrics import primary_metric
+from benchmark.parameters import Range
+from benchmark.records.record import Record
+from benchmark.records.store import Store
+from benchmark.runner.plan import Cell
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+RANDOM_TRIALS = 5
+CHECKPOINTS = (1 / 6, 1 / 3, 2 / 3)
+"""When a trial may be pruned, as shares of its most epochs."""
+
+
+def search(
+    cell: Cell, store: Store, run_trial: Callable[[Cell, dict[int, float]], Record]
+) -> list[Record]:
+    """The trials of a cell's search, best first. The first to run is the defaults.
+
+    Optuna's sampler is seeded and kept in memory. A search that was cut off is replayed from its
+    stored trials, and so goes on exactly as it would have.
+    """
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = optuna.samplers.TPESampler(seed=cell.seed, n_startup_trials=RANDOM_TRIALS)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    entrant, metric = cell.entrant, primary_metric(len(cell.setting.classes))
+    space, defaults = entrant.search_space, entrant.parameters
+    study.enqueue_trial({name: defaults[name] for name in space})
+
+    trials: list[Record] = []
+    curves: list[list[float]] = []
+    for number in range(entrant.tune if space else 1):
+        trial = study.ask()
+        found = {
+            name: _suggest(trial, name, values, defaults[name]) for name, values in space.items()
+        }
+        attempt = replace(cell, entrant=entrant.with_found(found), trial=number)
+        record = store.get(attempt.key)
+        if record is None or record.status == "failed":
+            record = run_trial(attempt, _bars(curves, attempt.entrant.training.epochs))
+        trials.append(record)
+        study.tell(trial, record.validation_metrics.get(metric, 0.0))
+        if not record.pruned and (curve := store.series(record.key).get("validation_score")):
+            curves.append(list(accumulate(curve, max)))
+    return sorted(trials, key=lambda r: (r.pruned, -r.validation_metrics.get(metric, -1.0)))
+
+
+def _suggest(trial: "Trial", name: str, values: Range | Sequence[Any], default: Any) -> Any:
+    """A value from the declared space, widened to hold the default."""
+    if not isinstance(values, Range):
+        return trial.suggest_categorical(name, list(dict.fromkeys([*values, default])))
+    low, high = min(values.low, default), max(values.high, default)
+    if all(isinstance(number, int) for number in (values.low, values.high, default)):
+        return trial.suggest_int(name, int(low), int(high), log=values.log)
+    return trial.suggest_float(name, low, high, log=values.log and low > 0)
+
+
+def _bars(curves: Sequence[Sequence[float]], epochs: int) -> dict[int, float]:
+    """At each checkpoint, the median of the best scores that whole trials had reached by then."""
+    if len(curves) < RANDOM_TRIALS:
+        return {}
+    checkpoints = [max(1, round(share * epochs)) for share in CHECKPOINTS]
+    return {epoch: median(curve[:epoch][-1] for curve in curves) for epoch in checkpoints}

@@ -1,0 +1,125 @@
+"""Worker processes on this machine. They share nothing, so one that dies costs only its run."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from queue import LifoQueue
+from typing import Protocol
+
+from benchmark.runner.job import Outcome
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+# By default glibc hands every large tensor back to the kernel, and pays page faults for the next.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+
+
+class Workers(Protocol):
+    """Somewhere to run pickled jobs. Up to `capacity` threads may call `run` at once."""
+
+    capacity: int
+
+    def run(self, job: bytes) -> Outcome: ...
+
+    def close(self) -> None: ...
+
+
+def worker_environment(threads: int) -> dict[str, str]:
+    return {
+        **KEEP_FREED_MEMORY,
+        **os.environ,
+        **dict.fromkeys(THREAD_VARIABLES, str(threads)),
+        "PYTHONHASHSEED": "0",
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+
+
+class Worker:
+    """A process that starts with its first job, and again after it has died."""
+
+    def __init__(self, threads: int, time_limit: float | None) -> None:
+        self.threads, self.time_limit = threads, time_limit
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def run(self, job: bytes) -> Outcome:
+        overdue = threading.Event()
+
+        def give_up() -> None:
+            overdue.set()
+            self.kill()
+
+        timer = threading.Timer(self.time_limit or threading.TIMEOUT_MAX, give_up)
+        try:
+            if self.process is None or self.process.poll() is not None:
+                self._start()
+            timer.start()
+            assert self.process and self.process.stdin and self.process.stdout  # noqa: PT018
+            pickle.dump(job, self.process.stdin, pickle.HIGHEST_PROTOCOL)
+            self.process.stdin.flush()
+            outcome: Outcome = pickle.load(self.process.stdout)
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            status = self._reap()
+            if overdue.is_set():
+                return Outcome("failed", f"It ran past the time limit of {self.time_limit:g} s.")
+            cause = "was killed, perhaps for want of memory" if status == -9 else "crashed"
+            return Outcome("failed", f"The worker {cause} (exit status {status}).")
+        finally:
+            timer.cancel()
+        return outcome
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+
+    def close(self) -> None:
+        self._reap()
+
+    def _start(self) -> None:
+        self._reap()
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "benchmark.runner.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=worker_environment(self.threads),
+            # Ctrl-C is for the parent alone.
+            start_new_session=True,
+        )
+        assert self.process.stdout
+        pickle.load(self.process.stdout)
+
+    def _reap(self) -> int | None:
+        if self.process is None:
+            return None
+        self.kill()
+        with suppress(BrokenPipeError), self.process:
+            pass
+        return self.process.wait()
+
+
+class LocalWorkers:
+    def __init__(self, capacity: int, threads: int, time_limit: float | None) -> None:
+        self.capacity = capacity
+        self.workers = [Worker(threads, time_limit) for _ in range(capacity)]
+        self.idle: LifoQueue[Worker] = LifoQueue()
+        self.closed = False
+        for worker in self.workers:
+            self.idle.put(worker)
+
+    def run(self, job: bytes) -> Outcome:
+        worker = self.idle.get()
+        try:
+            return Outcome("failed", "The study was stopped.") if self.closed else worker.run(job)
+        finally:
+            self.idle.put(worker)
+
+    def close(self) -> None:
+        """Stop at once, even in the middle of runs."""
+        self.closed = True
+        while self.idle.qsize() < self.capacity:
+            for worker in self.workers:
+                worker.kill()
+            threading.Event().wait(0.01)
+        for worker in self.workers:
+            worker.close()
