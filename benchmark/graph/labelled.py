@@ -30,7 +30,8 @@ class LabelledGraph:
     """`labels` indexes `classes` for each target node. Of two classes, the second is the rare one.
 
     A grouped split keeps nodes with equal `groups` together. `splits` has a row of `Part` values
-    for each split that comes with the data. `ids` holds users' own names for nodes, per type.
+    for each split that comes with the data. `ids` holds users' own names for nodes, per type,
+    and `feature_names` those for the columns of the features.
     """
 
     graph: Graph
@@ -39,6 +40,7 @@ class LabelledGraph:
     groups: Ints | None = None
     splits: Ints | None = None
     ids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    feature_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         count = self.graph.target_count
@@ -82,6 +84,12 @@ class LabelledGraph:
     def node_ids(self, kind: str) -> NDArray[Any]:
         """Users' own names for the nodes of a type, or else their row numbers."""
         return self.ids.get(kind, np.arange(self.graph.counts[kind]))
+
+    def column_names(self, kind: str) -> Sequence[str]:
+        """Users' own names for the features of a type, or else `x0`, `x1` and so on."""
+        width = self.graph.features[kind].shape[1]
+        names = self.feature_names.get(kind, ())
+        return names if len(names) == width else [f"x{column}" for column in range(width)]
 
     def digest(self) -> str:
         """A hash of everything that can change a score."""
