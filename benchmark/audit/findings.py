@@ -1,0 +1,151 @@
+"""Everything that `audit` prints."""
+
+import shutil
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from benchmark.arrays import Floats, Mask
+from benchmark.audit.clusters import cut_clusters, row_hashes
+from benchmark.audit.columns import best_columns
+from benchmark.audit.leaks import FEWEST_RARE_NODES, alarm_bar, name_leaks
+from benchmark.audit.question import Question
+from benchmark.graph.graph import Graph, Relation
+from benchmark.graph.labelled import UNLABELLED, LabelledGraph
+from benchmark.protocol.problem import Problem
+from benchmark.report.render import as_text
+from benchmark.report.tables import ABSENT, Table
+
+ROW_ORDER = "the file's row order"
+NEIGHBOURS = "neighbours' training labels"
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`floors` are AUC-PRC on the held-out nodes, of which `duplicates` repeat a training row."""
+
+    question: Question
+    floors: dict[str, float]
+    duplicates: int
+    leaks: list[str]
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        question = Question.of(problem)
+        columns, clusters = best_columns(question), list(cut_clusters(question))
+        floors = {
+            "chance": question.chance,
+            **{f"best single feature: {each.name}": each.held_out for each in columns[:1]},
+            NEIGHBOURS: _neighbours_floor(question),
+            **{f"training labels within small {each.kind}": each.auc_prc for each in clusters},
+            ROW_ORDER: _row_order_floor(question),
+        }
+        return cls(question, floors, _duplicates(question), name_leaks(question, columns, clusters))
+
+    def text(self, title: str) -> str:
+        data = self.question.data
+        tables = [_nodes(title, data.graph), _classes(data), _relations(data), self._floors()]
+        if alarm_bar(self.question) is None:
+            verdicts = [f"Under {FEWEST_RARE_NODES} rare nodes are too few to judge leaks by."]
+        else:
+            verdicts = [f"Likely leak: {leak}" for leak in self.leaks] or ["No sign of a leak."]
+        return "\n".join([*map(as_text, tables), paragraphs(verdicts)])
+
+    def _floors(self) -> Table:
+        question = self.question
+        rare, held_out = question.data.classes[question.rare_class], question.held_out
+        return Table(
+            f"Finding {rare!r} without learning",
+            ["Floor", "AUC-PRC"],
+            [[name, f"{score:.3f}"] for name, score in self.floors.items()],
+            [
+                f"On the {held_out.sum():,} validation and test nodes of seed 0, of which "
+                f"{question.rare[held_out].sum():,} are {rare!r}, and {self.duplicates:,} "
+                "duplicate the features of a training node.",
+                "No method can use the row order: nodes are shuffled first.",
+            ],
+            text_columns=1,
+        )
+
+
+def paragraphs(texts: Sequence[str]) -> str:
+    width = max(80, shutil.get_terminal_size().columns)
+    return "\n\n".join(textwrap.fill(text, width, break_on_hyphens=False) for text in texts)
+
+
+def _around(graph: Graph, relation: Relation, marked: Mask) -> Floats:
+    """How many marked target nodes each one meets: directly, or by way of another type's node."""
+    matrix, marks = graph.edges[relation], marked.astype(np.float64)
+    if relation.within_type:
+        return np.asarray(matrix @ marks)
+    return np.asarray(matrix @ (matrix.T @ marks) - np.diff(matrix.indptr) * marks)
+
+
+def _neighbours_floor(question: Question) -> float:
+    graph = question.data.graph
+    rare_voters, voters = (
+        sum((_around(graph, r, marked) for r, _ in graph.target_relations()), np.zeros(len(marked)))
+        for marked in (question.train & question.rare, question.train)
+    )
+    return question.vote(rare_voters, voters)
+
+
+def _row_order_floor(question: Question) -> float:
+    rows, train = np.arange(len(question.rare)), question.train
+    rare_come_last = rows[train & question.rare].mean() > rows[train].mean()
+    return question.auc_prc(rows if rare_come_last else -rows)
+
+
+def _duplicates(question: Question) -> int:
+    features = question.data.graph.target_features
+    if not features.shape[1]:
+        return 0
+    hashes = row_hashes(features)
+    return int(np.isin(hashes[question.held_out], hashes[question.train]).sum())
+
+
+def _nodes(title: str, graph: Graph) -> Table:
+    rows = [[kind, *(f"{n:,}" for n in x.shape)] for kind, x in graph.features.items()]
+    return Table(title, ["Node type", "Nodes", "Features"], rows, text_columns=1)
+
+
+def _classes(data: LabelledGraph) -> Table:
+    counts = data.class_counts
+    rows = [
+        [name, f"{count:,}", f"{count / counts.sum():.1%}"]
+        for name, count in zip(data.classes, counts, strict=True)
+    ]
+    if unlabelled := np.count_nonzero(data.labels == UNLABELLED):
+        rows.append(["(unlabelled)", f"{unlabelled:,}", ABSENT])
+    return Table("Classes", ["Class", "Nodes", "Share"], rows, text_columns=1)
+
+
+def _relations(data: LabelledGraph) -> Table:
+    rows = []
+    for relation, matrix in data.graph.edges.items():
+        degrees = np.diff(matrix.indptr)
+        edges = matrix.nnz // 2 if relation.within_type else matrix.nnz
+        counts = (edges, np.count_nonzero(degrees == 0), np.median(degrees), degrees.max())
+        rows.append(["-".join(relation), *(f"{n:,.0f}" for n in counts), *_alike(data, relation)])
+    header = ["Relation", "Edges", "Isolated", "Median", "Most", "Homophily", "By chance"]
+    note = (
+        "Isolated, median and most describe the degrees of the first type. Homophily is the share "
+        "of linked labelled pairs with equal labels."
+    )
+    return Table("Relations", header, rows, [note], text_columns=1)
+
+
+def _alike(data: LabelledGraph, relation: Relation) -> list[str]:
+    """Homophily, and what it would be if the same edge ends were paired at random."""
+    if relation.head != data.graph.target:
+        return [ABSENT] * 2
+    labelled = data.labels != UNLABELLED
+    ends = np.bincount(data.labels[labelled], _around(data.graph, relation, labelled)[labelled])
+    if not ends.any():
+        return [ABSENT] * 2
+    members = (data.labels == label for label in range(len(data.classes)))
+    equal = sum(_around(data.graph, relation, each)[each].sum() for each in members)
+    return [f"{equal / ends.sum():.3f}", f"{np.square(ends / ends.sum()).sum():.3f}"]

@@ -1,0 +1,47 @@
+"""What every floor answers: given the training labels, which held-out nodes are rare?"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from benchmark.analysis.metrics import average_precision
+from benchmark.arrays import Floats, Ints, Mask
+from benchmark.graph.labelled import LabelledGraph, Part
+from benchmark.protocol.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """No floor is chosen on validation, so validation and test nodes are held out together."""
+
+    data: LabelledGraph
+    rare_class: int
+    train: Mask
+    held_out: Mask
+
+    @classmethod
+    def of(cls, problem: Problem, seed: int = 0) -> Self:
+        """Of more than two classes, the smallest stands against the rest."""
+        data, parts = problem.data, problem.parts(seed)
+        rare_class = 1 if len(data.classes) == 2 else int(data.class_counts.argmin())
+        held_out = (parts == Part.VALIDATION) | (parts == Part.TEST)
+        return cls(data, rare_class, parts == Part.TRAIN, held_out)
+
+    @cached_property
+    def rare(self) -> Mask:
+        return np.equal(self.data.labels, self.rare_class)
+
+    @property
+    def chance(self) -> float:
+        return float(self.rare[self.held_out].mean())
+
+    def auc_prc(self, scores: Floats | Ints) -> float:
+        """From a score for each target node."""
+        return average_precision(self.rare[self.held_out], scores[self.held_out].astype(float))
+
+    def vote(self, rare_voters: Floats, voters: Floats) -> float:
+        """AUC-PRC of the rare share among each node's voters. With none, it gets the prior."""
+        prior = self.rare[self.train].mean()
+        return self.auc_prc(np.where(voters > 0, rare_voters / np.maximum(voters, 1), prior))

@@ -1,0 +1,49 @@
+import sys
+from pathlib import Path
+from typing import Literal
+
+from benchmark.cli.options import parse_settings
+
+
+def command(
+    dataset: str,
+    /,
+    *,
+    split: Literal["random", "grouped", "given"] | None = None,
+    set: list[str] | None = None,
+    plugins: list[Path] | None = None,
+) -> None:
+    """Count a dataset, show how far one gets without learning, and name likely leaks.
+
+    Parameters
+    ----------
+    dataset
+        A name or a path.
+    split
+        Default: the dataset's own.
+    set
+        The dataset's parameters, such as vote_column=true.
+    plugins
+        Folders with your own datasets.
+    """
+    from benchmark.audit import likely_leaks
+    from benchmark.audit.findings import Findings, paragraphs
+    from benchmark.plugins.registry import Registry
+    from benchmark.runner.assignments import Assignments
+    from benchmark.runner.choices import choose_dataset
+    from benchmark.runner.plan import pose
+
+    registry = Registry(plugins or ())
+    for broken in registry.broken:
+        print(broken, file=sys.stderr)
+    kind, own = choose_dataset(dataset, registry)
+    assignments = Assignments(parse_settings(set), {kind.name: list(kind.model_fields)})
+    for values in assignments.sweep(kind.name):
+        setting, problem = pose(kind.parse(own | values, kind.name), split)
+        findings = Findings.of(problem)
+        print(findings.text(f"{setting.label}, {problem.split} split"))
+        if findings.leaks and values:
+            _, usual = pose(kind.parse(own, kind.name), split)
+            if not likely_leaks(usual):
+                mend = f"Leave out --set {' '.join(set or ())}: without it, no leak is found."
+                print(f"\n{paragraphs([mend])}")
