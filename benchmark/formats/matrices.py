@@ -1,41 +1,83 @@
 """The `.mat` and `.npz` layouts in which public graphs are shared."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.io import loadmat
+from scipy.io.matlab import loadmat, matfile_version, whosmat
 
-from benchmark.arrays import Csr, Ints, dense
-from benchmark.graph.graph import Graph
-from benchmark.graph.labelled import LabelledGraph, Part
+from benchmark.errors import BenchmarkError
+from benchmark.formats.assembly import assemble
+from benchmark.formats.contents import MASKS, Contents, checked_compressed, checked_sparse
+from benchmark.formats.limits import require_modest_archive
+from benchmark.graph.graph import PLAIN
+from benchmark.graph.labelled import LabelledGraph
+
+CSR_PARTS = ("data", "indices", "indptr", "shape")
+CSR_KEYS = [*(f"{matrix}_{part}" for matrix in ("adj", "attr") for part in CSR_PARTS), "labels"]
+EDGE_LIST_KEYS = ["node_features", "node_labels", "edges"]
+RELATION_PREFIX = "net_"
+DENSE_FROM = 0.05
 
 
 def read_mat(path: Path) -> LabelledGraph:
-    """`Attributes`, `Network` and `Label`."""
-    file = loadmat(path, spmatrix=False)
-    return _labelled(Graph.plain(dense(file["Attributes"]), file["Network"]), file["Label"])
+    return assemble(mat_contents(path))
 
 
 def read_npz(path: Path) -> LabelledGraph:
-    """CSR parts `adj_*` and `attr_*` with `labels`, or an edge list with masks."""
+    return assemble(npz_contents(path))
+
+
+def mat_contents(source: Path | IO[bytes]) -> Contents:
+    """`Attributes`, `Network` and `Label`; or `features`, `label` and a `net_*` per relation."""
+    if matfile_version(source)[0] != 1:
+        raise BenchmarkError("Only MATLAB's formats 5 to 7 are read. Save it with -v7.")
+    names = [name for name, _, _ in whosmat(source)]
+    relations = {n.removeprefix(RELATION_PREFIX): n for n in names if n.startswith(RELATION_PREFIX)}
+    features, labels = ("features", "label") if relations else ("Attributes", "Label")
+    relations = relations or {PLAIN.name: "Network"}
+    wanted = [features, labels, *relations.values()]
+    _require_keys(wanted, names, "Attributes, Network and Label; or features, label and net_*")
+    file = loadmat(source, spmatrix=False, variable_names=wanted)
+    for name in wanted:
+        if file[name].dtype.kind not in "biuf" or file[name].ndim != 2:
+            raise BenchmarkError(f"{name!r} is not a matrix of numbers.")
+        if sp.issparse(file[name]):
+            file[name] = checked_sparse(file[name], name)
+    x, y = file[features], file[labels]
+    # These files store ordinary columns as a sparse matrix too, and only dense ones get scaled.
+    if sp.issparse(x) and x.nnz >= DENSE_FROM * x.shape[0] * x.shape[1]:
+        x = x.toarray()
+    return Contents(
+        {PLAIN.head: {"x": x, "y": y.T if y.shape[0] == 1 else y}},
+        {PLAIN._replace(name=name): sp.coo_array(file[key]) for name, key in relations.items()},
+        unused=[name for name in names if name not in wanted],
+    )
+
+
+def npz_contents(path: Path) -> Contents:
+    """CSR parts `adj_*` and `attr_*` with `labels`; or an edge list, with masks or without."""
+    require_modest_archive(path)
     with np.load(path, allow_pickle=False) as file:
-        if "adj_indptr" in file:
-            return _labelled(Graph.plain(_csr(file, "attr"), _csr(file, "adj")), file["labels"])
-        masks = [file[f"{part}_masks"] for part in ("train", "val", "test")]
-        splits = np.select(masks, [Part.TRAIN, Part.VALIDATION, Part.TEST], Part.UNUSED)
-        graph = Graph.plain(file["node_features"], file["edges"].T)
-        return _labelled(graph, file["node_labels"], splits)
+        wanted = CSR_KEYS if any(key.startswith("adj_") for key in file) else EDGE_LIST_KEYS
+        _require_keys(wanted, file, "adj_*, attr_* and labels; or " + ", ".join(EDGE_LIST_KEYS))
+        masks = {f"{name}s": name for name in MASKS if f"{name}s" in file}
+        if wanted is CSR_KEYS:
+            edges, x, y = _csr(file, "adj"), _csr(file, "attr"), file["labels"]
+        else:
+            edges, x, y = file["edges"].T, file["node_features"], file["node_labels"]
+        contents = Contents.plain(edges, x=x, y=y, **{masks[key]: file[key].T for key in masks})
+        contents.unused = [key for key in file if key not in (*wanted, *masks)]
+    return contents
 
 
-def _csr(file: Mapping[str, Any], prefix: str) -> Csr:
-    parts = tuple(file[f"{prefix}_{part}"] for part in ("data", "indices", "indptr"))
-    return sp.csr_array(parts, shape=file[f"{prefix}_shape"])
+def _csr(file: Any, prefix: str) -> Any:
+    values, indices, pointers, shape = (file[f"{prefix}_{part}"] for part in CSR_PARTS)
+    return checked_compressed((values, indices, pointers), shape, prefix)
 
 
-def _labelled(graph: Graph, labels: Ints, splits: Ints | None = None) -> LabelledGraph:
-    labels = labels.ravel().astype(np.int64)
-    classes = [str(label) for label in range(labels.max() + 1)]
-    return LabelledGraph(graph, labels, classes, splits=splits)
+def _require_keys(wanted: list[str], present: Collection[str], layouts: str) -> None:
+    if missing := [key for key in wanted if key not in present]:
+        raise BenchmarkError(f"It has no {missing[0]!r}. It needs {layouts}.")

@@ -30,6 +30,8 @@ class Dataset(Parameters):
     split: ClassVar[SplitKind | None] = None
     """The default split. With none: the data's own split, else by its groups, else random."""
     synthetic: ClassVar[bool] = False
+    own_graph: ClassVar[bool] = False
+    """Whether it stands for a user's file or object, which no card has vetted."""
 
     @abstractmethod
     def load(self) -> LabelledGraph: ...

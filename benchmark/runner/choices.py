@@ -1,8 +1,13 @@
 """From what a user names or passes to the plugin class that it stands for."""
 
+import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from benchmark.errors import BenchmarkError
+from benchmark.formats.files import read_graph
+from benchmark.formats.objects import from_object
 from benchmark.graph.labelled import LabelledGraph
 from benchmark.nn.backbones.base import Backbone
 from benchmark.nn.backbones.external import as_backbone
@@ -11,6 +16,7 @@ from benchmark.plugins.method import Method
 from benchmark.plugins.registry import Catalogue, Registry
 
 Plugin = TypeVar("Plugin", Method, Dataset)
+IN_MEMORY = "graph-"
 
 
 class Choice(NamedTuple, Generic[Plugin]):
@@ -25,9 +31,17 @@ def choose_method(given: object, registry: Registry) -> Choice[Method]:
 
 
 def choose_dataset(given: object, registry: Registry) -> Choice[Dataset]:
-    if isinstance(given, LabelledGraph):
-        return Choice(as_dataset(given, f"graph-{given.digest()[:8]}"), {})
-    return _choose(given, registry.datasets)
+    """A dataset's name wins over a folder of that name, which is then `./name`."""
+    if isinstance(given, str) and (given in registry.datasets or not _is_path(given)):
+        return _choose(given, registry.datasets)
+    if isinstance(given, str | os.PathLike):
+        path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111
+        name = _name_of(path, registry)
+        return Choice(_own_graph(name, lambda: read_graph(Path(name))), {})
+    if isinstance(given, type | Dataset):
+        return _choose(given, registry.datasets)
+    data = from_object(given)
+    return Choice(as_dataset(data, f"{IN_MEMORY}{data.digest()[:8]}"), {})
 
 
 def choose_backbone(given: Any, registry: Registry) -> type[Backbone]:
@@ -37,13 +51,31 @@ def choose_backbone(given: Any, registry: Registry) -> type[Backbone]:
 
 
 def as_dataset(data: LabelledGraph, title: str) -> type[Dataset]:
-    class Loaded(Dataset):
+    return _own_graph(title, lambda: data)
+
+
+def _own_graph(title: str, read: Callable[[], LabelledGraph]) -> type[Dataset]:
+    class OwnGraph(Dataset):
         name = title
+        own_graph = True
 
         def load(self) -> LabelledGraph:
-            return data
+            return read()
 
-    return Loaded
+    return OwnGraph
+
+
+def _is_path(text: str) -> bool:
+    """Anything else is taken for a misspelt name."""
+    return bool(text) and (Path(text).name != text or "." in text or os.path.lexists(text))
+
+
+def _name_of(path: Path, registry: Registry) -> str:
+    """The path from here, so that `jan/graph` and `feb/graph` keep their results apart."""
+    if not path.is_relative_to(Path.cwd()):
+        return path.as_posix()
+    name = path.relative_to(Path.cwd()).as_posix()
+    return f"./{name}" if name in registry.datasets else name
 
 
 def _choose(given: object, catalogue: Catalogue[Plugin]) -> Choice[Plugin]:

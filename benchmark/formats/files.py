@@ -1,0 +1,89 @@
+"""Reading and writing a graph in the format that its path names."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmark.errors import BenchmarkError, describe
+from benchmark.formats.assembly import adopt
+from benchmark.formats.contents import Contents, Extra
+from benchmark.formats.dgl import dgl_file_contents, import_dgl, require_dgl, write_dgl
+from benchmark.formats.isolation import isolated
+from benchmark.formats.matrices import mat_contents, npz_contents
+from benchmark.formats.pyg import pyg_file_contents, write_pyg
+from benchmark.graph.labelled import LabelledGraph
+
+PYG, DGL, MANIFEST = (".pt", ".pth"), (".bin", ".dgl"), ".toml"
+FILES = (".npz", ".mat", *PYG, *DGL)
+TABLES = ("", ".parquet", ".csv")
+
+
+def read_graph(path: Path) -> LabelledGraph:
+    """A folder of tables, a manifest, or a file of arrays. No code in it is run."""
+    if not os.path.exists(path):  # noqa: PTH110 - unlike Path's, it accepts any text
+        raise BenchmarkError(f"There is no file or folder {path}.")
+    if path.is_dir() or path.suffix.lower() == MANIFEST:
+        from benchmark.formats.tables import read_tables
+
+        return read_tables(path)
+    try:
+        contents = _contents(path)
+        contents.require_within_allowance(path)
+        return adopt(contents)
+    except Exception as error:
+        # Each library has its own errors for a damaged file, and none lists them.
+        raise BenchmarkError(f"Cannot read {path}: {describe(error)}") from None
+
+
+def write_graph(data: LabelledGraph, path: Path, extra: Extra | None = None) -> None:
+    """All of it or nothing. Tables are a folder: of CSV if its name ends so, else of Parquet."""
+    require_writable(path)
+    suffix = path.suffix.lower()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            if suffix in TABLES:
+                from benchmark.formats.tables import write_tables
+
+                style = "csv" if suffix == ".csv" else "parquet"
+                write_tables(data, draft, style=style, extra=extra or {})
+            else:
+                (write_pyg if suffix in PYG else write_dgl)(data, draft, extra or {})
+            draft.rename(path)
+    except OSError as error:
+        raise BenchmarkError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def require_writable(path: Path) -> None:
+    """What can be known before the graph is made."""
+    if path.suffix.lower() not in (*TABLES, *PYG, *DGL):
+        raise BenchmarkError(
+            f"Cannot tell a format from {path.name!r}. End it in .pt for PyG, .bin for DGL, or "
+            ".csv or .parquet for a folder of tables."
+        )
+    require_new(path)
+    if path.suffix.lower() in DGL:
+        require_dgl()
+
+
+def require_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise BenchmarkError(f"{path} already exists. Remove it, or choose another name.")
+
+
+def _contents(path: Path) -> Contents:
+    suffix = path.suffix.lower()
+    if suffix == ".npz":
+        return npz_contents(path)
+    if suffix == ".mat":
+        return isolated(mat_contents, path)
+    if suffix in PYG:
+        return pyg_file_contents(path)
+    if suffix in DGL:
+        require_dgl()
+        return isolated(dgl_file_contents, path, import_dgl)
+    raise BenchmarkError(
+        f"Give the folder that holds your nodes and edges, a {MANIFEST} manifest, or a file that "
+        f"ends in {', '.join(FILES)}."
+    )

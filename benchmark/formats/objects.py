@@ -1,0 +1,61 @@
+"""Graphs that are already in memory, as other libraries hold them."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from benchmark.errors import BenchmarkError
+from benchmark.formats.assembly import adopt, rare_class_last
+from benchmark.formats.contents import Contents, checked_sparse
+from benchmark.formats.dgl import dgl_contents
+from benchmark.formats.pyg import pyg_contents
+from benchmark.formats.tensors import from_stored
+from benchmark.graph.labelled import LabelledGraph
+
+
+def from_object(given: Any) -> LabelledGraph:
+    """A PyG or DGL graph, pandas `(nodes, edges)`, or scipy `(adjacency, features, labels)`."""
+    if isinstance(given, LabelledGraph):
+        return rare_class_last(given, given.labels)
+    if _comes_from("torch_geometric", given):
+        return adopt(pyg_contents(given))
+    if _comes_from("dgl", given) and hasattr(given, "canonical_etypes"):
+        return adopt(dgl_contents(given))
+    match given:
+        case (nodes, edges) if _comes_from("pandas", nodes):
+            from benchmark.formats.tables import from_frames
+
+            return from_frames(nodes, edges)
+        case (adjacency, features, labels) if sp.issparse(adjacency):
+            return from_scipy(adjacency, features=features, labels=labels)
+    raise BenchmarkError(
+        f"{type(given).__name__} is not a dataset. Give a name, a path, a PyG or DGL graph, or "
+        "what benchmark.load returns for your tables or matrices."
+    )
+
+
+def from_scipy(
+    adjacency: Any, *, labels: Any, features: Any = None, groups: Any = None, ids: Any = None
+) -> LabelledGraph:
+    given = {"x": features, "y": labels, "group": groups, "node_id": ids}
+    arrays = {name: _array(value, name) for name, value in given.items() if value is not None}
+    return adopt(Contents.plain(sp.coo_array(checked_sparse(adjacency, "adjacency")), **arrays))
+
+
+def _array(value: Any, name: str) -> Any:
+    import pandas as pd
+
+    if sp.issparse(value):
+        return checked_sparse(value, name)
+    if _comes_from("torch", value):
+        return from_stored(value)
+    array = np.asarray(value) if np.ndim(value) != 1 else pd.Series(value).to_numpy()
+    if array.dtype.kind != "O":
+        return array
+    return np.where(pd.isna(array), "", array).astype(str).astype(object)
+
+
+def _comes_from(library: str, value: object) -> bool:
+    """Tells without importing the library, which takes seconds or may not be installed."""
+    return any(base.__module__.partition(".")[0] == library for base in type(value).__mro__)
