@@ -1,0 +1,111 @@
+"""What the table of the scored type says besides features: labels, groups and splits."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from benchmark.arrays import Ints
+from benchmark.errors import BenchmarkError, unknown
+from benchmark.formats.tables.features import word_key
+from benchmark.formats.tables.ids import as_keys, without_point_zero
+from benchmark.formats.tables.limits import require_within
+from benchmark.formats.tables.manifest import Nodes
+from benchmark.formats.tables.numbers import MISSING
+from benchmark.formats.tables.table import Column, mask, some
+from benchmark.graph.labelled import UNLABELLED, Part
+
+# `none` is more often the name of the harmless class than a gap.
+NO_LABEL = {*MISSING, "unknown", "unlabelled", "unlabeled"} - {"none"}
+PART_WORDS = {
+    **dict.fromkeys([*MISSING, "unused"], Part.UNUSED),
+    **dict.fromkeys(["train", "training"], Part.TRAIN),
+    **dict.fromkeys(["validation", "val", "valid", "dev"], Part.VALIDATION),
+    **dict.fromkeys(["test", "testing"], Part.TEST),
+}
+WHOLE = re.compile(r"([+-]?\d{1,18})([.,]0+)?")
+STRAY = -2
+
+
+def read_labels(column: Column, spec: Nodes) -> tuple[Ints, list[str]]:
+    """A class for each node, and the classes' names. Of two, the second is the one to find."""
+    spellings, codes = column.distinct()
+    require_within(column, len(spellings), "classes")
+    keys = [_label_key(spelling) for spelling in spellings]
+    column.refuse(
+        np.isin(codes, [code for code, key in enumerate(keys) if key.lstrip("+-") == "inf"]),
+        "is infinite. Put a class there, or leave the cell empty.",
+    )
+    declared = {_label_key(word) for word in spec.unlabelled}
+    classes = spec.classes or _classes(spellings, keys, declared | NO_LABEL)
+    if not spec.classes and {"-1", "0"} < set(map(_label_key, classes)):
+        column.refuse(
+            codes == keys.index("-1"),
+            "could be a class or mean no label. Empty such cells, or say which in graph.toml: "
+            "unlabelled = [-1], or classes = [-1, 0, 1].",
+        )
+    # An exact spelling wins, so that listed classes may differ by case alone.
+    places = dict.fromkeys(declared | NO_LABEL, UNLABELLED) | _places(classes, loosely=True)
+    exact = _places(classes, loosely=False)
+    meanings = [exact.get(s, places.get(k, STRAY)) for s, k in zip(spellings, keys, strict=True)]
+    labels = np.array([*meanings, UNLABELLED])[codes]
+    column.refuse(labels == STRAY, f"is not among the classes, {some(classes)}.")
+    for code, spelling in enumerate(spellings):
+        if meanings[code] == UNLABELLED and keys[code] not in declared:
+            column.warn(f"{spelling!r} is read as no label. If it is a class, list the `classes`.")
+    counts = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
+    if not counts.any():
+        raise BenchmarkError(f"{column}: no node has a label. Two classes or more are needed.")
+    if np.count_nonzero(counts) == 1:
+        column.refuse(labels != UNLABELLED, "is the only class. Label nodes of another one too.")
+    if _is_reversed(column, classes, counts, spec.positive):
+        return np.where(labels == UNLABELLED, UNLABELLED, 1 - labels), classes[::-1]
+    return labels, classes
+
+
+def read_groups(column: Column) -> Ints:
+    """Whole numbers are kept as they are. A node without a group is alone in its own."""
+    keys = as_keys(column)
+    if keys.type == pa.int64() and not keys.null_count:
+        return np.asarray(keys)
+    codes = without_point_zero(column.text).combine_chunks().dictionary_encode().indices
+    return np.where(mask(codes.is_null()), len(codes) + np.arange(len(codes)), codes.fill_null(0))
+
+
+def read_split(column: Column) -> Ints:
+    words, codes = column.distinct()
+    parts = np.array([*(PART_WORDS.get(word_key(w), STRAY) for w in words), Part.UNUSED])[codes]
+    column.refuse(parts == STRAY, "is no part of a split. Use train, validation, test or nothing.")
+    return parts.astype(np.int8)
+
+
+def _label_key(label: str) -> str:
+    """`1`, `1.0` and `+1` are one label."""
+    key = word_key(label)
+    return str(int(whole[1])) if (whole := WHOLE.fullmatch(key)) else key
+
+
+def _places(classes: Sequence[str], loosely: bool) -> dict[str, int]:
+    return {(_label_key(c) if loosely else c.strip()): place for place, c in enumerate(classes)}
+
+
+def _classes(spellings: list[str], keys: list[str], no_label: set[str]) -> list[str]:
+    """Numbers in their order and then words in theirs, each word as it was first written."""
+    first = dict(zip(reversed(keys), reversed(spellings), strict=True))
+    found = first.keys() - no_label
+    numbers = sorted(filter(WHOLE.fullmatch, found), key=int)
+    return [*numbers, *(first[key] for key in sorted(found.difference(numbers)))]
+
+
+def _is_reversed(column: Column, classes: list[str], counts: Ints, positive: str | None) -> bool:
+    if positive is None:
+        return len(classes) == 2 and bool(counts[0] < counts[1])
+    if len(classes) != 2:
+        raise BenchmarkError(f"{column}: `positive` needs two classes, not {some(classes)}.")
+    if positive in classes:
+        return positive != classes[1]
+    place = _places(classes, loosely=True).get(_label_key(positive))
+    if place is None:
+        raise unknown("positive class", positive, classes)
+    return place == 0

@@ -1,0 +1,110 @@
+"""`graph.toml`: which files make a graph, and what their columns mean."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from benchmark.errors import BenchmarkError, unknown
+from benchmark.graph.graph import PLAIN
+from benchmark.parameters import Parameters
+
+MANIFEST = "graph.toml"
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _word(value: Any) -> Any:
+    """`positive = 1` means the label `1`."""
+    return str(value) if isinstance(value, int | float) else value
+
+
+Word = Annotated[str, BeforeValidator(_word)]
+Words = Annotated[list[Word], BeforeValidator(_listed)]
+
+
+class Sparse(Parameters):
+    """Features as a table of `id`, `column` and `value`, for bags of words and the like."""
+
+    file: str
+    width: int = Field(ge=0)
+    names: Words = []
+
+
+class Nodes(Parameters):
+    """The table of one node type. A column left unnamed here is looked for by its usual names."""
+
+    type: str = PLAIN.head
+    file: str | None = None
+    id: Word | None = None
+    label: Word | None = None
+    group: Word | None = None
+    split: Words = []
+    classes: Words = []
+    positive: Word | None = None
+    unlabelled: Words = []
+    numeric: Words = []
+    categorical: Words = []
+    ignore: Words = []
+    sparse: Sparse | None = None
+
+
+class Edges(Parameters):
+    """The table of one relation, or of a part of it."""
+
+    relation: str | None = None
+    file: str | None = None
+    source: Word | None = None
+    target: Word | None = None
+    source_type: str | None = None
+    target_type: str | None = None
+
+
+class Manifest(Parameters):
+    model_config = ConfigDict(validate_default=True)
+
+    decimal: Literal[".", ","] | None = None
+    escaped: bool = False
+    """CSV text is exact, after one leading apostrophe that keeps it from being a formula."""
+    nodes: list[Nodes] = Field(default=[Nodes()], min_length=1)
+    edges: list[Edges] = [Edges()]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        types = [nodes.type for nodes in self.nodes]
+        if len(set(types)) < len(types):
+            raise ValueError("each [[nodes]] needs a `type` of its own")
+        if len(types) > 1 and sum(nodes.label is not None for nodes in self.nodes) != 1:
+            raise ValueError("name the `label` column of exactly one [[nodes]], the type to score")
+        for nodes in self.nodes:
+            about_labels = {"group", "split", "classes", "positive", "unlabelled"}
+            if nodes is not self.target and (stray := about_labels & nodes.model_fields_set):
+                raise ValueError(f"`{min(stray)}` belongs to the [[nodes]] that has the label")
+        for edges in self.edges:
+            for kind in (edges.source_type, edges.target_type):
+                if kind is None and len(types) > 1:
+                    raise ValueError("each [[edges]] needs a `source_type` and a `target_type`")
+                if kind is not None and kind not in types:
+                    raise unknown("node type", kind, types)
+        return self
+
+    @property
+    def target(self) -> Nodes:
+        return next((nodes for nodes in self.nodes if nodes.label is not None), self.nodes[0])
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise BenchmarkError(f"Cannot read {path}: {error}") from None
+        for key, section in (("nodes", Nodes), ("edges", Edges)):
+            if key in values:
+                entries = _listed(values[key])
+                if not all(isinstance(entry, dict) for entry in entries):
+                    raise BenchmarkError(f"In {path}, `{key}` must be a section: [[{key}]].")
+                values[key] = [section.parse(entry, f"[[{key}]] in {path}") for entry in entries]
+        return cls.parse(values, str(path))

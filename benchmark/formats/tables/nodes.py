@@ -1,0 +1,101 @@
+"""The table of one node type, read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from benchmark.arrays import Csr, Features, Ints
+from benchmark.errors import BenchmarkError
+from benchmark.formats.tables.features import read_features
+from benchmark.formats.tables.ids import Ids
+from benchmark.formats.tables.labels import read_groups, read_labels, read_split
+from benchmark.formats.tables.limits import require_within
+from benchmark.formats.tables.manifest import Manifest, Nodes, Sparse
+from benchmark.formats.tables.numbers import Numbers
+from benchmark.formats.tables.table import Column, Role, Table, name_key, some
+
+Opener: TypeAlias = Callable[[str | None, str, Sequence[Role]], Table]
+SPARSE_ROLES = [Role.of(key, None) for key in ("id", "column", "value")]
+
+
+@dataclass(frozen=True)
+class Annotations:
+    labels: Ints
+    classes: list[str]
+    groups: Ints | None
+    splits: Ints | None
+    columns: list[Column]
+
+
+@dataclass(frozen=True)
+class NodeType:
+    ids: Ids
+    features: Features
+    feature_names: list[str]
+    annotations: Annotations | None
+
+
+def id_role(spec: Nodes) -> Role:
+    return Role.of("id", spec.id, "node_id", "node", f"{spec.type}_id")
+
+
+def read_nodes(spec: Nodes, manifest: Manifest, open_table: Opener) -> NodeType:
+    is_target = spec is manifest.target
+    label_role = Role.of("label", spec.label, "labels")
+    table = open_table(spec.file, "nodes", [id_role(spec), *[label_role] * is_target])
+    require_within(table.name, len(table), "nodes")
+    ids = Ids(table.require(id_role(spec)))
+    notes = _annotations(table, spec, table.require(label_role)) if is_target else None
+    taken = {ids.column, *(notes.columns if notes else ())}
+    numbers = Numbers(table, manifest.decimal)
+    features, names = read_features(numbers, spec, taken, notes.labels if notes else None)
+    if spec.sparse is None:
+        return NodeType(ids, features, names, notes)
+    if names:
+        raise BenchmarkError(
+            f"{table.name} has features ({some(names)}) besides the sparse ones. "
+            f"Move them to {spec.sparse.file}, or list them under `ignore`."
+        )
+    entries = Numbers(open_table(spec.sparse.file, "sparse", SPARSE_ROLES), manifest.decimal)
+    return NodeType(ids, _sparse_features(entries, spec.sparse, ids), spec.sparse.names, notes)
+
+
+def _annotations(table: Table, spec: Nodes, label: Column) -> Annotations:
+    named = (label.name, *spec.numeric, *spec.categorical, *spec.ignore)
+    spoken_for = set(map(name_key, named))
+
+    def columns(key: str, given: Sequence[str], *usual: str) -> list[Column]:
+        if given:
+            return [table.require(Role(key, [name])) for name in given]
+        found = table.find(Role.of(key, None, *usual))
+        return [found] if found and name_key(found.name) not in spoken_for else []
+
+    groups = columns("group", [] if spec.group is None else [spec.group], "group_id")
+    splits = columns("split", spec.split)
+    return Annotations(
+        *read_labels(label, spec),
+        groups=read_groups(groups[0]) if groups else None,
+        splits=np.stack([read_split(column) for column in splits]) if splits else None,
+        columns=[label, *groups, *splits],
+    )
+
+
+def _sparse_features(entries: Numbers, spec: Sparse, ids: Ids) -> Csr:
+    require_within(spec.file, spec.width, "sparse columns")
+    node, column, value = map(entries.table.require, SPARSE_ROLES)
+    places, values = entries.require(column), entries.require(value)
+    column.refuse(
+        ~((places >= 0) & (places < spec.width) & (places % 1 == 0)),
+        f"is not a whole number from 0 to {spec.width - 1}.",
+    )
+    value.refuse(np.isnan(values), "is not a number. Put one there, or delete the row.")
+    cells = ids.rows(node), places.astype(np.int32)
+    matrix = sp.csr_array((values, cells), shape=(len(ids.keys), spec.width))
+    if matrix.nnz < len(values):
+        repeats = np.ones(len(values), bool)
+        repeats[np.unique(np.ravel_multi_index(cells, matrix.shape), return_index=True)[1]] = False
+        column.refuse(repeats, "is given twice for one node. Keep one value.")
+    return matrix

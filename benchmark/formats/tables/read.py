@@ -1,0 +1,118 @@
+"""A labelled graph from its tables."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmark.arrays import Ints
+from benchmark.errors import BenchmarkError, unknown
+from benchmark.formats.tables.features import ID_NAME
+from benchmark.formats.tables.manifest import MANIFEST, Edges, Manifest, Nodes
+from benchmark.formats.tables.nodes import NodeType, Opener, id_role, read_nodes
+from benchmark.formats.tables.sources import Folder, frame_table
+from benchmark.formats.tables.table import Role, name_key, some
+from benchmark.graph.graph import PLAIN, Graph, Relation
+from benchmark.graph.labelled import LabelledGraph
+
+log = logging.getLogger(__name__)
+
+USUAL_ENDS = {
+    "source": ("src", "from", "head", "sender", "node1", "u"),
+    "target": ("dst", "to", "tail", "receiver", "node2", "v", "dest", "destination"),
+}
+FRAME_OPTIONS = {*Nodes.model_fields, *USUAL_ENDS, "decimal"} - {"file", "type", "sparse"}
+
+
+def read_tables(path: Path) -> LabelledGraph:
+    """Read a folder of tables, given as the folder or as its manifest."""
+    if not path.exists():
+        raise BenchmarkError(f"There is no folder or file {path}.")
+    if not path.is_dir() and path.suffix.lower() != ".toml":
+        raise BenchmarkError(f"{path} is one file. Give the folder with the nodes and the edges.")
+    file = path / MANIFEST if path.is_dir() else path
+    manifest = Manifest.read(file) if file.exists() else Manifest()
+    return _assemble(manifest, Folder(file.parent, manifest.escaped).open)
+
+
+def from_frames(nodes: pd.DataFrame, edges: pd.DataFrame, **column_names: Any) -> LabelledGraph:
+    """A graph of one node type. The keywords are the manifest's, such as `label="is_fraud"`.
+
+    Without an id column, the index of `nodes` holds the ids.
+    """
+    for key in column_names.keys() - FRAME_OPTIONS:
+        raise unknown("keyword", key, FRAME_OPTIONS)
+    given = {key: value for key, value in column_names.items() if value is not None}
+    ends = {key: given.pop(key, None) for key in USUAL_ENDS}
+    decimal = given.pop("decimal", None)
+    spec = Nodes.parse(given, "the nodes")
+    names = [str(name) for name in nodes.columns]
+    if set(map(name_key, id_role(spec).names)).isdisjoint(map(name_key, names)):
+        # Mere row numbers beside an `account_id` would join the wrong nodes without a fault.
+        unsure = nodes.index.name is None and any(map(ID_NAME.search, names))
+        if spec.id in (None, nodes.index.name) and not unsure:
+            nodes = nodes.assign(**{spec.id or "id": nodes.index.to_flat_index()})
+    sections = {"nodes": [spec], "edges": [Edges.parse(ends, "the edges")], "decimal": decimal}
+    frames = {"nodes": nodes, "edges": edges}
+    return _assemble(
+        Manifest.parse(sections, "the frames"),
+        lambda _file, stem, _roles: frame_table(f"The {stem} frame", frames[stem]),
+    )
+
+
+def _assemble(manifest: Manifest, open_table: Opener) -> LabelledGraph:
+    types = {spec.type: read_nodes(spec, manifest, open_table) for spec in manifest.nodes}
+    target = manifest.target.type
+    parts: dict[tuple[str, str, str], list[tuple[Ints, Ints]]] = defaultdict(list)
+    for spec in manifest.edges:
+        name = Path(spec.file).stem if spec.file and len(manifest.edges) > 1 else PLAIN.name
+        name = name if spec.relation is None else spec.relation
+        relation = Relation(spec.source_type or target, name, spec.target_type or target)
+        parts[relation].append(_read_edges(spec, relation, types, open_table))
+    edges = {
+        relation: ends[0] if len(ends) == 1 else np.hstack(ends) for relation, ends in parts.items()
+    }
+    graph = Graph.build({kind: nodes.features for kind, nodes in types.items()}, edges, target)
+    given = sum(len(heads) for heads, _ in edges.values())
+    if repeats := given - graph.directed_edge_count // 2:
+        log.warning(
+            f"{repeats:,} of {given:,} edge rows repeat an edge, in either direction, or join a "
+            "node to itself. Each edge counts once, and loops not at all."
+        )
+    notes = types[target].annotations
+    assert notes is not None
+    return LabelledGraph(
+        graph,
+        notes.labels,
+        tuple(notes.classes),
+        notes.groups,
+        notes.splits,
+        ids={kind: nodes.ids.names for kind, nodes in types.items()},
+        feature_names={kind: nodes.feature_names for kind, nodes in types.items()},
+    )
+
+
+def _read_edges(
+    spec: Edges, relation: Relation, types: Mapping[str, NodeType], open_table: Opener
+) -> tuple[Ints, Ints]:
+    roles = []
+    for (key, usual), kind in zip(USUAL_ENDS.items(), (relation.head, relation.tail), strict=True):
+        names = (key, *usual) if relation.within_type else (key, *usual, kind)
+        roles.append(Role.of(key, getattr(spec, key), *names, *(f"{name}_id" for name in names)))
+    table = open_table(spec.file, "edges", roles)
+    source, target = map(table.require, roles)
+    if source is target:
+        raise BenchmarkError(f"{source} cannot be both the source and the target.")
+    others = [c for c in table.columns if c not in (source, target)]
+    if unused := [c.name for c in others if c.values.null_count < len(table)]:
+        log.warning("%s: edges carry no values, so %s is not used.", table.name, some(unused))
+    if not len(table):
+        log.warning("%s holds no edges.", table.name)
+    with ThreadPoolExecutor(1) as pool:
+        tails = pool.submit(types[relation.tail].ids.rows, target)
+        return types[relation.head].ids.rows(source), tails.result()

@@ -1,0 +1,170 @@
+"""A table from any source. It can say in which file, row and column a cell stands."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchmark.arrays import Ints, Mask
+from benchmark.errors import BenchmarkError
+from benchmark.formats.tables.limits import require_within
+
+log = logging.getLogger(__name__)
+
+SAMPLE_SIZE = 1000
+
+
+class Role(NamedTuple):
+    """A column with a meaning: its key in the manifest, and the names that it may go by."""
+
+    key: str
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, key: str, given: str | None, *usual: str) -> "Role":
+        return cls(key, (key, *usual) if given is None else (given,))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`row` gives the number under which the user sees a row. Only CSV text has a `separator`."""
+
+    name: str
+    cells: pa.Table
+    row: Callable[[int], int] = lambda index: index + 1
+    separator: str | None = None
+    exact: bool = True
+    """Whether spaces around an id are part of it."""
+
+    def __post_init__(self) -> None:
+        require_within(self.name, self.cells.num_columns, "columns")
+        for name, count in Counter(self.cells.column_names).items():
+            if name and count > 1:
+                raise BenchmarkError(f"{self.name} has {count} columns named {name!r}. Rename one.")
+
+    def __len__(self) -> int:
+        return int(self.cells.num_rows)
+
+    @cached_property
+    def columns(self) -> list["Column"]:
+        named = zip(self.cells.column_names, self.cells.columns, strict=True)
+        return [Column(self, name, _plain(values)) for name, values in named]
+
+    def find(self, role: Role) -> "Column | None":
+        keys = dict.fromkeys(map(name_key, role.names))
+        found = [column for key in keys for column in self._by_key.get(key, ())]
+        if len(role.names) == 1:
+            found = [column for column in found if column.name == role.names[0]] or found
+        if len(found) > 1:
+            raise BenchmarkError(
+                f"In {self.name}, both {found[0].name!r} and {found[1].name!r} could be the "
+                f'{role.key} column. Choose in graph.toml, as in {role.key} = "{found[0].name}".'
+            )
+        return found[0] if found else None
+
+    def require(self, role: Role) -> "Column":
+        if column := self.find(role):
+            return column
+        raise BenchmarkError(
+            f"{self.name} has no column {role.names[0]!r}, only {some(self.cells.column_names)}. "
+            f'Rename the right one, or name it in graph.toml, as in {role.key} = "its name".'
+        )
+
+    @cached_property
+    def _by_key(self) -> dict[str, list["Column"]]:
+        by_key = defaultdict(list)
+        for column in self.columns:
+            by_key[name_key(column.name)].append(column)
+        return by_key
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    table: Table
+    name: str
+    values: pa.ChunkedArray
+
+    def __str__(self) -> str:
+        return f"{self.table.name}, column {self.name!r}"
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.type in (pa.string(), pa.large_string())
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        """Each cell as trimmed text, and null where there is none."""
+        text = pc.utf8_trim_whitespace(self.cast(pa.string()))
+        return without(text, pc.equal(text, ""))
+
+    @cached_property
+    def sample(self) -> pa.ChunkedArray:
+        """Text from all over the column, to tell what kind of thing it holds."""
+        filled = self.values.drop_null()
+        spread = np.arange(0, len(filled), 1 + len(filled) // SAMPLE_SIZE)
+        return Column(self.table, self.name, filled.take(spread)).text
+
+    def cast(self, kind: pa.DataType) -> pa.ChunkedArray:
+        try:
+            return self.values.cast(kind, safe=False)
+        except pa.ArrowException:
+            raise BenchmarkError(
+                f"{self}: cannot use values of type {self.values.type}. "
+                "Convert them, or list the column under `ignore` in graph.toml."
+            ) from None
+
+    def distinct(self) -> tuple[list[str], Ints]:
+        """The different texts, and each cell's place among them, or -1 if it is empty."""
+        encoded = self.text.combine_chunks().dictionary_encode()
+        return encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
+
+    def refuse(self, wrong: Mask | pa.ChunkedArray, problem: str) -> None:
+        """Raise at the first wrong cell, if there is one. `problem` follows the cell's value."""
+        rows = np.flatnonzero(wrong if isinstance(wrong, np.ndarray) else mask(wrong))
+        if len(rows):
+            value = self.values[rows[0]].as_py()
+            more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+            raise BenchmarkError(
+                f"{self.table.name}, row {self.table.row(int(rows[0]))}, column {self.name!r}: "
+                f"{'an empty cell' if value is None else _short(value)}{more} {problem}"
+            )
+
+    def warn(self, message: str) -> None:
+        log.warning("%s: %s", self, message)
+
+
+def name_key(name: str) -> str:
+    """`Node ID`, `node_id` and `nodeId` are one name."""
+    return re.sub(r"[\s_\-\ufeff]", "", name).casefold()
+
+
+def mask(flags: pa.ChunkedArray) -> Mask:
+    return np.asarray(flags.fill_null(False), bool)
+
+
+def without(values: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:
+    """`values`, with null in place of the unwanted ones."""
+    return pc.if_else(unwanted, None, values) if pc.any(unwanted).as_py() else values
+
+
+def some(values: Sequence[Any], count: int = 8) -> str:
+    return ", ".join(map(_short, values[:count])) + (", ..." if len(values) > count else "")
+
+
+def _short(value: Any) -> str:
+    shown = repr(value)
+    return shown if len(shown) <= 60 else f"{shown[:57]}..."
+
+
+def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without dictionary encoding, and with one way to say that a value is missing."""
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    return without(values, pc.is_nan(values)) if pa.types.is_floating(values.type) else values

@@ -1,0 +1,153 @@
+"""A labelled graph as a folder of tables, which reads back to the same graph."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+import scipy.sparse as sp
+import tomli_w
+from numpy.typing import NDArray
+
+from benchmark.errors import BenchmarkError
+from benchmark.escaping import for_spreadsheet, one_line
+from benchmark.formats.tables.manifest import MANIFEST
+from benchmark.graph.labelled import UNLABELLED, LabelledGraph, Part
+
+Style: TypeAlias = Literal["csv", "parquet"]
+
+
+def write_tables(
+    data: LabelledGraph,
+    folder: Path,
+    style: Style = "parquet",
+    extra: Mapping[str, NDArray[Any]] = {},
+) -> None:
+    """`extra` holds further columns for the target nodes, which are not read back as features."""
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise BenchmarkError(f"{folder} already holds something. Name a new or empty folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        # A write that fails leaves no files that could pass for a whole graph.
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as draft:
+            _Writer(data, Path(draft), style).write(extra)
+            for file in sorted(Path(draft).iterdir()):
+                file.rename(folder / file.name)
+    except OSError as error:
+        raise BenchmarkError(f"Cannot write {folder}: {error.strerror or error}.") from None
+
+
+class _Names:
+    """Hands out names, with a number added to one that is taken."""
+
+    def __init__(self) -> None:
+        self.taken: set[str] = set()
+
+    def claim(self, wish: str) -> str:
+        name, number = wish, 1
+        while name.casefold() in self.taken:
+            number += 1
+            name = f"{wish}_{number}"
+        self.taken.add(name.casefold())
+        return name
+
+
+class _Writer:
+    def __init__(self, data: LabelledGraph, folder: Path, style: Style) -> None:
+        self.data, self.folder, self.style = data, folder, style
+        self.files = _Names()
+        self.ids = {kind: self._cells(data.node_ids(kind)) for kind in data.graph.features}
+
+    def write(self, extra: Mapping[str, NDArray[Any]]) -> None:
+        graph = self.data.graph
+        manifest = {
+            **({"decimal": ".", "escaped": True} if self.style == "csv" else {}),
+            "nodes": [self._nodes(k, extra if k == graph.target else {}) for k in graph.features],
+            "edges": list(self._edges()),
+        }
+        (self.folder / MANIFEST).write_text(tomli_w.dumps(manifest), encoding="utf-8")
+
+    def _nodes(self, kind: str, extra: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
+        data, names, columns = self.data, _Names(), {}
+
+        def add(wish: str, values: Any) -> str:
+            name = names.claim(one_line(wish) or "x")
+            columns[name] = values
+            return name
+
+        spec: dict[str, Any] = {"id": add("id", self.ids[kind])}
+        if kind == data.graph.target:
+            labels = pa.array(data.labels, mask=data.labels == UNLABELLED)
+            spec["label"] = add("label", self._cells(list(map(str, data.classes))).take(labels))
+            spec["classes"] = list(map(str, data.classes))
+            if len(data.classes) == 2:
+                spec["positive"] = str(data.classes[1])
+            if data.groups is not None:
+                spec["group"] = add("group", data.groups)
+            if data.splits is not None:
+                words = pa.array([part.name.lower() for part in Part])
+                spec["split"] = [add("split", words.take(split)) for split in data.splits]
+        if extra:
+            spec["ignore"] = [add(name, self._cells(values)) for name, values in extra.items()]
+        features = data.graph.features[kind]
+        suffix = f"-{kind}" if len(data.graph.features) > 1 else ""
+        if isinstance(features, np.ndarray):
+            spec["numeric"] = list(map(add, data.column_names(kind), features.T))
+        else:
+            entries = features.tocoo()
+            cells = {
+                "id": self.ids[kind].take(entries.row),
+                "column": entries.col,
+                "value": entries.data,
+            }
+            file = self._save(f"features{suffix}", cells)
+            spec["sparse"] = {"file": file, "width": features.shape[1]}
+            if data.feature_names.get(kind):
+                spec["sparse"]["names"] = list(data.column_names(kind))
+        return {"type": kind, "file": self._save(f"nodes{suffix}", columns), **spec}
+
+    def _edges(self) -> Iterator[dict[str, str]]:
+        edges = self.data.graph.edges
+        for relation, matrix in edges.items():
+            pairs = sp.triu(matrix, format="coo") if relation.within_type else matrix.tocoo()
+            ends = {
+                "source": self.ids[relation.head].take(pairs.row),
+                "target": self.ids[relation.tail].take(pairs.col),
+            }
+            yield {
+                "relation": relation.name,
+                "file": self._save(f"edges-{relation.name}" if len(edges) > 1 else "edges", ends),
+                "source_type": relation.head,
+                "target_type": relation.tail,
+            }
+
+    def _cells(self, values: Iterable[Any]) -> pa.Array:
+        try:
+            cells = pa.array(values)
+        except (pa.ArrowException, TypeError, OverflowError):
+            cells = pa.array(list(map(str, values)))
+        if self.style == "csv" and not pa.types.is_primitive(cells.type):
+            return pa.array(map(_escaped, cells.cast(pa.string()).to_pylist()), pa.string())
+        return cells
+
+    def _save(self, stem: str, columns: Mapping[str, Any]) -> str:
+        stem = self.files.claim(re.sub(r"[^\w-]", "_", stem)[:60])
+        path = self.folder / f"{stem}.{self.style}"
+        table = pa.table(dict(columns))
+        if self.style == "csv":
+            pyarrow.csv.write_csv(table.rename_columns(list(map(_escaped, columns))), path)
+        else:
+            pyarrow.parquet.write_table(table, path)
+        return path.name
+
+
+def _escaped(text: str | None) -> str | None:
+    """Text that is blank or has an apostrophe of its own gets one too, so all reads back as is."""
+    if text is not None and (text.startswith("'") or not text.strip()):
+        return f"'{text}"
+    return for_spreadsheet(text)
