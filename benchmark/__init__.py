@@ -8,9 +8,17 @@ if TYPE_CHECKING:
     from benchmark.api import read_results as read_results
     from benchmark.api import run as run
     from benchmark.errors import BenchmarkError as BenchmarkError
+    from benchmark.formats.dgl import to_dgl as to_dgl
+    from benchmark.formats.pyg import to_pyg as to_pyg
     from benchmark.graph.graph import Graph as Graph
     from benchmark.graph.labelled import LabelledGraph as LabelledGraph
+    from benchmark.graphs import load as load
+    from benchmark.graphs import save as save
     from benchmark.nn.backbones.external import as_backbone as as_backbone
+    from benchmark.ranking import read_scores as read_scores
+    from benchmark.ranking import score as score
+    from benchmark.rebalancing import Rebalanced as Rebalanced
+    from benchmark.rebalancing import rebalance as rebalance
     from benchmark.runner.checks import check as check
 
 # Each name is imported when it is first used, so that `--help` need not wait for torch.
@@ -18,11 +26,19 @@ _HOMES = {
     "BenchmarkError": "errors",
     "Graph": "graph.graph",
     "LabelledGraph": "graph.labelled",
+    "Rebalanced": "rebalancing",
     "Report": "api",
     "as_backbone": "nn.backbones.external",
     "check": "runner.checks",
+    "load": "graphs",
     "read_results": "api",
+    "read_scores": "ranking",
+    "rebalance": "rebalancing",
     "run": "api",
+    "save": "graphs",
+    "score": "ranking",
+    "to_dgl": "formats.dgl",
+    "to_pyg": "formats.pyg",
 }
 
 

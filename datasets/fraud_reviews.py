@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from benchmark.arrays import Csr
 from benchmark.formats.matrices import read_mat
 from benchmark.graph.labelled import UNLABELLED, LabelledGraph
 from benchmark.plugins.dataset import Card, Dataset
@@ -14,8 +15,8 @@ from ._shared import GITHUB
 
 SOURCE = f"{GITHUB}/mala-lab/TAM-master/e82ead0584b9b807d4db56a9ffdf89ff94c74dfa/data"
 NOT_COMPARABLE = (
-    "This is neither FlashGAN's user-product graph nor the full three-relation graph. Scores do "
-    "not compare across the three."
+    "The one-relation graph, the full three-relation graph and FlashGAN's user-product graph are "
+    "different graphs. Scores do not compare across the three."
 )
 VOTE_COLUMN = 19
 
@@ -49,8 +50,7 @@ class Yelp(Dataset):
     def load(self) -> LabelledGraph:
         sha256 = "61eae7fd894b54840eb7038d52bbf9e3802704ccd16a74526dd2fff3cbff72ca"
         data = read_mat(Download("yelp", f"{SOURCE}/YelpChi.mat", sha256).fetch())
-        _, reviewers = connected_components(data.graph.adjacency, directed=False)
-        return replace(data, classes=("genuine", "spam"), groups=reviewers)
+        return mend_yelp(data, same_reviewer=data.graph.adjacency)
 
 
 class Amazon(Dataset):
@@ -81,6 +81,12 @@ class Amazon(Dataset):
         sha256 = "6677b4f17f594c4169df3717fc9da9c6b06d1dfcc28e5f0d42beedf4c7843dd3"
         data = read_mat(Download("amazon", f"{SOURCE}/Amazon.mat", sha256).fetch())
         return mend_amazon(data, unlabelled=2_295, vote_column=self.vote_column)
+
+
+def mend_yelp(data: LabelledGraph, same_reviewer: Csr) -> LabelledGraph:
+    """Group the reviews by their reviewer, through whom a random split leaks."""
+    _, reviewers = connected_components(same_reviewer, directed=False)
+    return replace(data, classes=("genuine", "spam"), groups=reviewers)
 
 
 def mend_amazon(data: LabelledGraph, unlabelled: int, vote_column: bool) -> LabelledGraph:

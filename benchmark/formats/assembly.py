@@ -177,7 +177,7 @@ def _remarks(contents: Contents, target: str) -> Iterator[str]:
         if sp.issparse(given) and not np.isin(given.data, (0, 1)).all():
             yield f"The weights of relation {name!r} are not used."
         if head == tail:
-            loops += np.count_nonzero(given.diagonal() if sp.issparse(given) else np.equal(*given))
+            loops += int(np.sum(given.diagonal() != 0 if sp.issparse(given) else np.equal(*given)))
     if loops:
         yield f"Self loops left out: {loops:,}."
     own = contents.nodes[target]

@@ -111,7 +111,8 @@ class Contents:
 
     def require_within_allowance(self, path: Path) -> None:
         """Goes by shapes first, since a view may repeat one stored value without end."""
-        arrays = [x for named in (*self.nodes.values(), self.edges) for x in named.values()]
+        arrays = [x for named in self.nodes.values() for x in named.values()]
+        arrays += self.edges.values()
         size = BYTES_PER_FEATURE * sum(int(array.size) for array in arrays)
         require_within_allowance(size, path)
         require_within_allowance(size + BYTES_PER_NODE * sum(map(self.count, self.kinds)), path)

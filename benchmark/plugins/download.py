@@ -1,8 +1,11 @@
 """Files that datasets download on first use."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import ClassVar
 
 import pooch
 
@@ -19,7 +22,8 @@ class Download:
 
     folder: str
     url: str
-    sha256: str
+    checksum: str
+    checksum_name: ClassVar[str] = "SHA-256"
 
     @property
     def path(self) -> Path:
@@ -29,20 +33,39 @@ class Download:
         """The file's path, once it is there and intact."""
         if not self.path.exists():
             self._download()
-        elif pooch.file_hash(self.path) != self.sha256:
+        elif self.checksum_of(self.path) != self.checksum:
             raise BenchmarkError(
-                f"{self.path} is damaged: its SHA-256 is not {self.sha256}.\n"
+                f"{self.path} is damaged: its {self.checksum_name} is not {self.checksum}.\n"
                 f"Delete it to download it again from {self.url}"
             )
         return self.path
+
+    def checksum_of(self, path: Path) -> str:
+        return str(pooch.file_hash(path))
 
     def _download(self) -> None:
         name, folder = self.path.name, self.path.parent
         mend = f"Get it from {self.url} and put it in {folder}"
         try:
-            pooch.retrieve(self.url, self.sha256, name, folder, progressbar=True)
-        except ValueError:
-            raise BenchmarkError(f"{name} arrived damaged: wrong SHA-256.\n{mend}") from None
+            folder.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
+                draft = Path(drafts, name)
+                pooch.HTTPDownloader(progressbar=True)(self.url, str(draft), None)
+                if self.checksum_of(draft) != self.checksum:
+                    fault = f"wrong {self.checksum_name}"
+                    raise BenchmarkError(f"{name} arrived damaged: {fault}.\n{mend}")
+                draft.replace(self.path)
         except OSError as error:
             cause = type(error).__name__
             raise BenchmarkError(f"Could not download {name} ({cause}).\n{mend}") from None
+
+
+class GitBlob(Download):
+    """A file that is known by the id which git gives its content."""
+
+    checksum_name = "git blob id"
+
+    def checksum_of(self, path: Path) -> str:
+        header = f"blob {path.stat().st_size}\0".encode()
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, lambda: hashlib.sha1(header)).hexdigest()

@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Literal
+
+from benchmark.cli.options import parse_settings
+
+
+def command(
+    *,
+    method: str,
+    dataset: str,
+    to: Path,
+    seed: int = 0,
+    ratio: float | None = None,
+    backbone: str | None = None,
+    split: Literal["random", "grouped", "given"] | None = None,
+    shares: tuple[float, float, float] | None = None,
+    imbalance: str | None = None,
+    set: list[str] | None = None,
+    threads: int | None = None,
+    device: str | None = None,
+    plugins: list[Path] | None = None,
+) -> None:
+    """Write the rebalanced graph, with its synthetic nodes marked and the split that was used.
+
+    Parameters
+    ----------
+    method
+        A method that adds nodes with features, such as flashgan, imgagn, smote or oversampling.
+    dataset
+        A name or a path.
+    to
+        NAME.pt for PyG, NAME.bin for DGL, or NAME.csv or NAME.parquet for a folder of tables.
+    seed
+        Fixes the split and the synthetic nodes, as it does in `run`.
+    ratio
+        Minority ÷ majority among the training nodes afterwards. Default: 1.
+    backbone
+        For a method that trains one. Default: the dataset's own.
+    split
+        Default: the dataset's own.
+    shares
+        Shares of training, validation and test. Default: 0.7 0.1 0.2.
+    imbalance
+        Cut the training labels first, as in step:10.
+    set
+        Parameters, as in neighbours=3.
+    threads
+        Default: 1.
+    device
+        cpu, cuda or cuda:N.
+    plugins
+        Folders with your own methods or datasets.
+    """
+    options = {name: value for name, value in locals().items() if name != "to"}
+    options["set"] = parse_settings(set)
+
+    from benchmark.formats.files import require_writable
+    from benchmark.rebalancing import rebalance
+
+    require_writable(to)
+    rebalanced = rebalance(**options)
+    rebalanced.save(to)
+    real, added = (~rebalanced.synthetic).sum(), rebalanced.synthetic.sum()
+    print(f"Wrote {to}: {real:,} original nodes and {added:,} synthetic ones.")
+    print("Test on the split that is written with it: the method has seen the training labels.")
