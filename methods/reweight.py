@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
+from benchmark.nn.losses import cross_entropy
 from benchmark.plugins.method import LossMethod
 from benchmark.protocol.task import Task
 

@@ -1,6 +1,6 @@
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
+from benchmark.nn.losses import cross_entropy
 from benchmark.plugins.method import LossMethod
 from benchmark.protocol.task import Task
 

@@ -128,6 +128,9 @@ class Graph:
         (matrix,) = self.flat.edges.values()
         return matrix
 
+    def without_features(self) -> Self:
+        return replace(self, features={kind: np.empty((n, 0)) for kind, n in self.counts.items()})
+
     def select(self, nodes: Mapping[str, Ints]) -> Self:
         """The subgraph on `nodes`, renumbered in the order given. Other types stay whole."""
         kept = {kind: nodes.get(kind, np.arange(count)) for kind, count in self.counts.items()}
@@ -146,8 +149,17 @@ class Graph:
             else sp.vstack([old, sp.csr_array(features)], format="csr", dtype=np.float32)
         )
         added = features.shape[0]
-        edges = dict(self.edges)
-        for relation, matrix in self.target_relations():
+        for relation, rows in links.items():
+            if relation.head != self.target or rows.shape != (added, self.counts[relation.tail]):
+                raise BenchmarkError(
+                    f"The links in {relation.name!r} need a row for each new {self.target} and a "
+                    f"column for each old {relation.tail}, but their shape is {rows.shape}."
+                )
+        new = {
+            r: _empty(self.target_count, links[r].shape[1]) for r in links if r not in self.edges
+        }
+        edges = {**self.edges, **new}
+        for relation, matrix in replace(self, edges=edges).target_relations():
             rows = _binary(links[relation]) if relation in links else _empty(added, matrix.shape[1])
             # Blocks that are all CSR are joined without a detour through COO.
             blocks = (

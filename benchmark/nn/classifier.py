@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from benchmark.arrays import Ints
 from benchmark.nn.backbones.base import Backbone
+from benchmark.nn.losses import cross_entropy
 from benchmark.nn.trainer import Model
 from benchmark.nn.training import Training
 from benchmark.protocol.task import Task

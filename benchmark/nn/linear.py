@@ -3,16 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from benchmark.nn.sparse import Sparse
+from benchmark.nn.sparse import Sparse, times
 
 
 def glorot(*shape: int) -> nn.Parameter:
     bound = (6 / sum(shape[-2:])) ** 0.5
     return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
-
-
-def affine(x: Tensor | Sparse, weight: Tensor, bias: Tensor) -> Tensor:
-    return x @ weight + bias if isinstance(x, Sparse) else torch.addmm(bias, x, weight)
 
 
 class Linear(nn.Module):
@@ -22,4 +18,4 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Tensor | Sparse) -> Tensor:
-        return affine(x, self.weight, self.bias)
+        return times(x, self.weight).add_(self.bias)

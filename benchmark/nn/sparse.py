@@ -13,6 +13,8 @@ from benchmark.nn.pattern import Pattern
 from benchmark.nn.sparse_kernels import dots_kernel, gather_kernel, scatter_kernel
 from benchmark.nn.tensors import Function, as_array, has_kernel, take
 
+THIN = 12
+
 
 @dataclass(frozen=True, eq=False)
 class Sparse:
@@ -42,10 +44,10 @@ class Sparse:
     def propagate(self, x: "Tensor | Sparse", weight: Tensor) -> Tensor:
         """A · x · weight. For narrow, constant x, such as input features, A · x is made once."""
         if isinstance(x, Sparse) or x.requires_grad or x.shape[1] > weight.shape[1]:
-            return self @ (x @ weight)
+            return self @ times(x, weight)
         if not (self._kept and self._kept[0] is x):
             self._kept[:] = x, self @ x
-        return self._kept[1] @ weight
+        return times(self._kept[1], weight)
 
     @cached_property
     def row_sums(self) -> Tensor:
@@ -63,6 +65,12 @@ class Sparse:
         right = self.values.new_ones(self.shape[1]) if columns is None else columns
         factors = entry_dots(self.pattern, rows[:, None], right[:, None])
         return Sparse(self.pattern, self.values * factors)
+
+
+def times(x: Tensor | Sparse, weight: Tensor) -> Tensor:
+    """x · weight. BLAS is about four times as fast on a few columns when each is contiguous."""
+    thin = weight.shape[1] <= THIN and not isinstance(x, Sparse)
+    return x @ (weight.T.contiguous().T if thin else weight)
 
 
 def as_matrix(features: Features) -> Tensor | Sparse:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from benchmark.analysis.metrics import selection_score
 from benchmark.arrays import Floats, Ints
 from benchmark.errors import BenchmarkError
 from benchmark.nn.adam import Adam
+from benchmark.nn.losses import cross_entropy, softmax
 from benchmark.nn.tensors import as_array
 from benchmark.nn.training import Training
 from benchmark.protocol.task import Task
@@ -67,7 +67,7 @@ def fit(
         model.eval()
         with torch.no_grad():
             logits = validate()
-        score = selection_score(task.validation.labels, _probabilities(logits))
+        score = selection_score(task.validation.labels, as_array(softmax(logits)))
         log("validation_score", score)
         # Small validation sets often tie on the score. The lower loss then decides.
         standing = score, -cross_entropy(logits, labels).item()
@@ -80,12 +80,7 @@ def fit(
     model.load_state_dict(best_state)
     with torch.no_grad():
         logits = model.predictor(np.arange(task.real_count))()
-    return Fitted(_probabilities(logits), epoch + 1, pruned)
-
-
-def _probabilities(logits: Tensor) -> Floats:
-    # Torch is slow along a short last axis.
-    return as_array(logits.T.contiguous().softmax(0)).T
+    return Fitted(as_array(softmax(logits)), epoch + 1, pruned)
 
 
 def _snapshot(model: Model) -> dict[str, object]:

@@ -8,7 +8,7 @@ from benchmark.nn.attention import attend
 from benchmark.nn.backbones.base import FlatBackbone
 from benchmark.nn.hop import Hop
 from benchmark.nn.linear import Linear, glorot
-from benchmark.nn.sparse import Sparse
+from benchmark.nn.sparse import Sparse, times
 
 LEAKY_SLOPE = 0.2
 
@@ -24,7 +24,7 @@ class GatLayer(nn.Module):
 
     def forward(self, x: Tensor | Sparse, hop: Hop) -> Tensor:
         edges = hop.adjacency.with_diagonal
-        per_head = (x @ self.linear.weight).chunk(len(self.sender), dim=1)
+        per_head = times(x, self.linear.weight).chunk(len(self.sender), dim=1)
         means = []
         for values, receiver, sender in zip(per_head, self.receiver, self.sender, strict=True):
             # The sum a_i + b_j is the dot product of (a_i, 1) and (1, b_j).

@@ -1,0 +1,149 @@
+"""The adversarial game (section 5, Algorithm 1), and the nodes that its generator then makes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor, nn
+
+from benchmark.arrays import Csr, Features, Ints
+from benchmark.errors import BenchmarkError, UnsupportedError
+from benchmark.graph.graph import Graph, Relation
+from benchmark.nn.adam import Adam
+from benchmark.nn.tensors import as_array
+
+from .generator import Generator, Proposal, Reference
+from .losses import Round, discriminator_loss, generator_loss, matching_loss
+from .networks import EdgeScorer
+from .subgraphs import Subgraphs
+from .thresholds import Threshold
+
+BETAS = (0.5, 0.999)
+GROUPS_PER_BATCH, MOST_TRIES = 64, 32
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The method's parameters that shape the game. `FlashGan` describes them."""
+
+    generator_epochs: int
+    subgraphs: int
+    nodes_per_subgraph: int
+    subgraph_cap: int
+    failure_limit: int
+    generator_width: int
+    generator_layers: int
+    generator_rate: float
+    discriminator_rate: float
+    discriminator_period: int
+    matching: float
+
+
+class Game:
+    def __init__(self, graph: Graph, minority: Ints, rules: Rules) -> None:
+        self.graph, self.minority, self.rules = graph, minority, rules
+        self.generator = Generator(graph, minority, rules.generator_width, rules.generator_layers)
+        if not self.generator.relations:
+            raise UnsupportedError("FlashGAN learns from edges, and no target node has one.")
+        self.discriminators = nn.ModuleList(EdgeScorer() for _ in self.generator.relations)
+        # A discriminator takes few, small steps. From zero, its opinion is learned and not random.
+        for name, weight in self.discriminators.named_parameters():
+            if name.endswith("last.weight"):
+                nn.init.zeros_(weight)
+        self.threshold = Threshold(rules.failure_limit)
+        degrees = sum(np.diff(matrix.indptr) for _, matrix in graph.target_relations())
+        self.centres = np.flatnonzero(degrees)
+
+    def play(self, rng: np.random.Generator, log: Callable[[str, float], None]) -> None:
+        rules = self.rules
+        for_generator = Adam(self.generator.parameters(), rules.generator_rate, BETAS)
+        for_discriminators = Adam(self.discriminators.parameters(), rules.discriminator_rate, BETAS)
+        for epoch in range(rules.generator_epochs):
+            current = self.draw_round(rng)
+            if epoch % rules.discriminator_period == 0:
+                loss = discriminator_loss(current, self.discriminators)
+                for_discriminators.minimise(loss)
+                log("discriminator_loss", loss.item())
+            loss = generator_loss(current, self.discriminators)
+            log("generator_loss", loss.item())
+            if rules.matching:
+                distance = matching_loss(current, self.graph, self.minority, rng)
+                log("matching_loss", distance.item())
+                loss = loss + rules.matching * distance
+            if not loss.isfinite():
+                raise BenchmarkError(f"FlashGAN's loss became {loss.item()} in epoch {epoch + 1}.")
+            for_generator.minimise(loss)
+            log("edge_threshold", self.threshold.value)
+
+    def draw_round(self, rng: np.random.Generator) -> Round:
+        """Try subgraphs until enough succeed, moving the threshold as Algorithm 2 does."""
+        wanted, each = self.rules.subgraphs, self.rules.nodes_per_subgraph
+        reference = self._reference(rng)
+        # Tries take turns on these nodes, so the large MLP runs once in an epoch.
+        groups = self.generator.nodes(wanted * each).view(wanted, each, -1)
+        self.threshold.rise()
+        successes: list[tuple[Subgraphs, Ints]] = []
+        thresholds: list[float] = []
+        while len(thresholds) < wanted:
+            tries = self._subgraphs(self.centres, wanted + self.threshold.usual_failures, rng)
+            turns = np.arange(tries.count) % wanted
+            with torch.no_grad():
+                best = self.generator.propose(tries, groups, turns, reference).best_edges()
+            chosen = []
+            for number, best_edge in enumerate(best.tolist()):
+                if len(thresholds) < wanted and self.threshold.judge(best_edge):
+                    chosen.append(number)
+                    thresholds.append(self.threshold.value)
+            successes.append((tries, np.array(chosen, np.int64)))
+        batch = Subgraphs.join([tries.select(chosen) for tries, chosen in successes])
+        turns = np.concatenate([chosen for _, chosen in successes]) % wanted
+        proposal = self.generator.propose(batch, groups, turns, reference)
+        return Round(groups.flatten(0, 1), reference, proposal, proposal.kept(np.array(thresholds)))
+
+    @torch.no_grad()
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[Features, dict[Relation, Csr]]:
+        """Synthetic nodes and their edges, at the threshold where training ended."""
+        each, threshold = self.rules.nodes_per_subgraph, replace(self.threshold, exhausted=False)
+        reference = self._reference(rng)
+        features, links, made, tries = [], [], 0, 2
+        while made < count:
+            groups = self.generator.nodes(GROUPS_PER_BATCH * each).view(GROUPS_PER_BATCH, each, -1)
+            turns = np.arange(len(groups) * tries) % len(groups)
+            batch = self._subgraphs(self.centres, len(turns), rng)
+            proposal = self.generator.propose(batch, groups, turns, reference)
+            passed = np.flatnonzero((proposal.best_edges() > threshold.value) | threshold.exhausted)
+            placed, firsts = np.unique(turns[passed], return_index=True)
+            rows = (passed[firsts, None] * each + np.arange(each)).ravel()
+            kept = proposal.kept(np.full(batch.count, threshold.value))
+            edges = {r: _in_graph(proposal, r, mask)[rows] for r, mask in kept.items()}
+            linked = np.flatnonzero(sum(np.diff(matrix.indptr) for matrix in edges.values()))
+            features.append(
+                sp.csr_array(as_array(groups)[placed].reshape(-1, groups.shape[2])[linked])
+            )
+            links.append({relation: matrix[linked] for relation, matrix in edges.items()})
+            made += len(linked)
+            # A subgraph costs less than a group of nodes, so try more before asking for less.
+            if len(placed) < len(groups) / 2 and tries < MOST_TRIES:
+                tries *= 2
+            elif len(placed) < len(groups) / 10:
+                threshold.fall()
+        joined = {r: sp.vstack([part[r] for part in links], format="csr")[:count] for r in links[0]}
+        return sp.vstack(features, format="csr")[:count], joined
+
+    def _reference(self, rng: np.random.Generator) -> Reference:
+        # Random subgraphs of a sparse graph hold almost no minority edge, so these are centred.
+        return self.generator.reference(self._subgraphs(self.minority, self.rules.subgraphs, rng))
+
+    def _subgraphs(self, among: Ints, count: int, rng: np.random.Generator) -> Subgraphs:
+        return Subgraphs.around(self.graph, rng.choice(among, count), self.rules.subgraph_cap, rng)
+
+
+def _in_graph(proposal: Proposal, relation: Relation, kept: Tensor) -> Csr:
+    """The kept edges, with a row per synthetic node and a column per node of the whole graph."""
+    pattern, batch = proposal.edges[relation].pattern, proposal.batch
+    rows, columns = (as_array(ends[kept]) for ends in (pattern.rows, pattern.columns))
+    shape = pattern.shape[0], batch.graph.counts[relation.tail]
+    ends = rows, batch.nodes[relation.tail][columns]
+    return sp.csr_array((np.ones(len(rows), np.float32), ends), shape=shape)

@@ -1,0 +1,67 @@
+import scipy.sparse as sp
+from pydantic import Field
+
+from benchmark.arrays import Floats, dense
+from benchmark.errors import UnsupportedError
+from benchmark.graph.graph import Relation
+from benchmark.nn.classifier import Classifier
+from benchmark.nn.tensors import as_array
+from benchmark.parameters import Range
+from benchmark.plugins.method import Oversampler
+from benchmark.plugins.run import Run
+from benchmark.protocol.growth import Growth
+from benchmark.protocol.task import Task
+
+from .generator import Generator
+from .model import Discriminator
+
+
+class ImGagn(Oversampler):
+    """A GAN whose synthetic nodes are mixes of minority nodes, linked to about half of them."""
+
+    name = "imgagn"
+    citation = (
+        "Qu et al. 2021, ImGAGN: Imbalanced Network Embedding via Generative Adversarial Graph "
+        "Networks"
+    )
+    network = "gcn"
+    training_defaults = {"width": 128, "epochs": 1000, "patience": 1000}
+    search_space = {"separation": Range(0.01, 10.0, log=True)}
+    quick_settings = {"steps": 2}
+
+    steps: int = Field(default=100, ge=1)
+    """Discriminator steps, which count as epochs, for each step of the generator."""
+    separation: float = Field(default=1.0, ge=0)
+    """Weight of the term that pushes the classes' embeddings apart."""
+    max_links: int = Field(default=30_000_000, ge=1)
+    """Past this many synthetic-minority pairs, only a sample of the minority can be linked to."""
+
+    def score(self, task: Task, run: Run) -> Floats:
+        if not task.shortfall(self.ratio):
+            return run.fit(Classifier(task, run.backbone, run.training), task)
+        return self._train(task, run)[0]
+
+    def rebalance(self, task: Task, run: Run) -> Task:
+        """The balanced graph of the best epoch. The links join the first target-target relation."""
+        if not task.shortfall(self.ratio):
+            return task
+        _, model, generator = self._train(task, run)
+        graph, anchors = task.graph, generator.anchor_ids
+        within = [relation for relation, _ in graph.target_relations() if relation.within_type]
+        relation = within[0] if within else Relation(graph.target, self.name, graph.target)
+        links = sp.csr_array(as_array(model.balanced.links.mask))
+        shape = links.shape[0], graph.target_count
+        links = sp.csr_array((links.data, anchors[links.indices], links.indptr), shape=shape)
+        features = as_array(model.balanced.mix) @ dense(graph.target_features[anchors])
+        return task.with_nodes(features, generator.labels, {relation: links})
+
+    def _train(self, task: Task, run: Run) -> tuple[Floats, Discriminator, Generator]:
+        if run.training.layers != 2:
+            raise UnsupportedError("ImGAGN's discriminator has two layers. Set imgagn.layers=2.")
+        generator = Generator(task, self.ratio, self.max_links, run.rng)
+        run.log("link_candidates", len(generator.anchors))
+        model = Discriminator(task, run, generator, self.steps, self.separation)
+        scores = run.fit(model, task)
+        edges = int(model.balanced.links.per_anchor.double().sum())
+        run.growth = Growth(len(generator.labels), task.graph.target_features.shape[1], edges)
+        return scores, model, generator

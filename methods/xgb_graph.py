@@ -1,0 +1,94 @@
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from pydantic import Field
+
+from benchmark.analysis.metrics import selection_score
+from benchmark.arrays import Features, Floats
+from benchmark.graph.graph import Graph
+from benchmark.parameters import Range
+from benchmark.plugins.method import Method
+from benchmark.plugins.run import Run
+from benchmark.protocol.task import Task
+
+
+class XgbGraph(Method):
+    """XGBoost on each node's features and their means over its neighbourhood."""
+
+    name = "xgb-graph"
+    citation = (
+        "Tang et al. 2023, GADBench: Revisiting and Benchmarking Supervised Graph Anomaly Detection"
+    )
+    network = "trees"
+    training_defaults = None
+    search_space = {
+        "hops": Range(1, 3),
+        "depth": Range(3, 10),
+        "shrinkage": Range(0.03, 0.3, log=True),
+        "column_share": Range(0.3, 1.0),
+    }
+    quick_settings = {"trees": 3}
+
+    hops: int = Field(default=2, ge=0, le=8)
+    """How many times to average over neighbours. Each time adds a copy of the columns."""
+    trees: int = Field(default=300, ge=1)
+    """The most boosting rounds."""
+    tree_patience: int = Field(default=50, ge=1)
+    """Stop after this many rounds without a better validation score."""
+    depth: int = Field(default=6, ge=1, le=32)
+    """The depth of a tree."""
+    shrinkage: float = Field(default=0.1, gt=0, le=1)
+    """The weight of each new tree."""
+    column_share: float = Field(default=1.0, gt=0, le=1)
+    """The share of the columns that each tree sees."""
+
+    def score(self, task: Task, run: Run) -> Floats:
+        import xgboost
+
+        features = aggregated_features(task.graph, self.hops)[: task.real_count]
+        train, validation = (
+            xgboost.DMatrix(features[nodes], labels)
+            for nodes, labels in (task.train, task.validation)
+        )
+        binary = task.class_count == 2
+
+        def by_class(predicted: Floats) -> Floats:
+            return np.column_stack([1 - predicted, predicted]) if binary else predicted
+
+        def judge(predicted: Floats, _: Any) -> tuple[str, float]:
+            score = selection_score(task.validation.labels, by_class(predicted))
+            run.log("validation_score", score)
+            return "score", score
+
+        settings = {
+            "objective": "binary:logistic" if binary else "multi:softprob",
+            "num_class": 1 if binary else task.class_count,
+            "max_depth": self.depth,
+            "eta": self.shrinkage,
+            "colsample_bytree": self.column_share,
+            "seed": int(run.rng.integers(2**31)),
+            "disable_default_eval_metric": True,
+        }
+        booster = xgboost.train(
+            settings,
+            train,
+            self.trees,
+            evals=[(validation, "validation")],
+            custom_metric=judge,
+            maximize=True,
+            early_stopping_rounds=self.tree_patience,
+            verbose_eval=False,
+        )
+        run.epochs = booster.num_boosted_rounds()
+        best = (0, booster.best_iteration + 1)
+        return by_class(booster.predict(xgboost.DMatrix(features), iteration_range=best))
+
+
+def aggregated_features(graph: Graph, hops: int) -> Features:
+    adjacency = graph.adjacency
+    mean = sp.diags_array(1 / np.maximum(adjacency.sum(axis=1), 1)) @ adjacency
+    parts = [graph.flat.target_features]
+    for _ in range(hops):
+        parts.append(mean @ parts[-1])
+    return np.hstack(parts) if isinstance(parts[0], np.ndarray) else sp.hstack(parts, format="csr")
