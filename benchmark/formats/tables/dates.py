@@ -1,4 +1,4 @@
-"""Dates and times, as days since 1970 in UTC."""
+"""Dates and times, as days since 1970 in UTC, and durations in days."""
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,14 @@ DATE = (
 )
 YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
 DAY_FIRST, MONTH_FIRST = r"\3-\2-\1", r"\3-\1-\2"
-MEND = "Write dates as 2024-01-31, or list the column under `ignore` in graph.toml."
 
 
 def read_dates(column: Column) -> Floats | None:
     """A number per cell, NaN where it is missing. None if the column is not about dates."""
     if pa.types.is_timestamp(column.values.type) or pa.types.is_date(column.values.type):
         return _days(column.cast(pa.timestamp("us")))
+    if pa.types.is_duration(column.values.type):
+        return np.asarray(column.values.to_pandas() / pd.Timedelta(days=1))
     if not column.is_text or share(present(column.sample), DATE) <= 0.5:
         return None
     text = present(column.text)
@@ -30,10 +31,11 @@ def read_dates(column: Column) -> Floats | None:
     readings = [_days(pc.replace_substring_regex(text, YEAR_LAST, order)) for order in orders]
     readings.sort(key=lambda days: np.count_nonzero(np.isnan(days)))
     best, other = readings[0], readings[-1]
+    mend = f"Write 2024-01-31, or list the column under `ignore` in {column.table.settings}."
     filled = mask(text.is_valid())
-    column.refuse(filled & np.isnan(best), f"cannot be read as a date. {MEND}")
+    column.refuse(filled & np.isnan(best), f"cannot be read as a date. {mend}")
     if not np.isnan(other[filled]).any():
-        column.refuse(filled & (best != other), f"could have the day or the month first. {MEND}")
+        column.refuse(filled & (best != other), f"could have the day or the month first. {mend}")
     return best
 
 

@@ -8,14 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from benchmark.errors import BenchmarkError
 from benchmark.formats.tables.limits import require_within
-from benchmark.formats.tables.table import Role, Table, mask, name_key
+from benchmark.formats.tables.table import Role, Table, name_key
 
 log = logging.getLogger(__name__)
 
@@ -131,9 +130,9 @@ def _count_sound_rows(path: Path, header: Row) -> int:
     for row in _rows_below(path, header, strict=True):
         if len(row.cells) != len(header.cells):
             raise BenchmarkError(
-                f"{path}, row {row.number}: {len(row.cells)} cells, but the header (row "
-                f"{header.number}) has {len(header.cells)}. Complete or delete the row, and put "
-                f"quotation marks around a cell that holds {header.separator!r}."
+                f"{path}, row {row.number}: the header (row {header.number}) has "
+                f"{len(header.cells)} cells, but this row {len(row.cells)}. Complete or delete "
+                f"it, or put quotation marks around a cell that holds {header.separator!r}."
             )
         count += 1
     return count
@@ -144,12 +143,12 @@ def _row_number(path: Path, header: Row, index: int) -> int:
 
 
 def _without_blank_rows(cells: pa.Table) -> pa.Table:
-    blank = np.ones(len(cells), bool)
+    blank = pa.scalar(True)
     for column in cells.columns:
-        blank &= mask(pc.utf8_is_space(column).fill_null(True))
-        if not blank.any():
+        blank = pc.and_(blank, pc.utf8_is_space(column).fill_null(True))
+        if not pc.any(blank).as_py():
             return cells
-    return cells.filter(~blank)
+    return cells.filter(pc.invert(blank))
 
 
 def _unescaped(column: pa.ChunkedArray) -> pa.ChunkedArray:

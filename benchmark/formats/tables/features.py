@@ -14,7 +14,7 @@ from benchmark.formats.tables.dates import read_dates
 from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.manifest import Nodes
 from benchmark.formats.tables.numbers import Numbers, share
-from benchmark.formats.tables.table import Column, Role
+from benchmark.formats.tables.table import SAMPLE_SIZE, Column, Role
 from benchmark.graph.labelled import UNLABELLED
 
 MOST_CATEGORIES = 32
@@ -58,10 +58,8 @@ def read_features(
             if column.name or column.values.null_count < len(table):
                 column.warn(f"not used as a feature, since {reason}.")
         require_within(f"Once encoded, {table.name}", len(features) * len(table), "values")
-    by_column = np.empty((len(features), len(table)), np.float32)
-    for row, feature in zip(by_column, features, strict=True):
-        row[:] = feature.values
-    return by_column.T, [feature.name for feature in features]
+    by_column = np.array([feature.values for feature in features], np.float32)
+    return by_column.reshape(len(features), len(table)).T, [feature.name for feature in features]
 
 
 def word_key(word: str) -> str:
@@ -108,6 +106,9 @@ def _reject_copy(values: Floats | Ints | Mask, labels: Ints | None) -> None:
     """A column in which each class has one value, and one of its own, is the label again."""
     if labels is None or np.count_nonzero(known := labels != UNLABELLED) < FEWEST_TELLING_ROWS:
         return
+    first = np.flatnonzero(known[:SAMPLE_SIZE])
+    if len(np.unique(values[first])) > len(np.unique(labels[first])):
+        return
     values, labels = values[known], labels[known]
     value_of = np.zeros(labels.max() + 1, values.dtype)
     value_of[labels] = values
@@ -127,11 +128,12 @@ def _imputed(column: Column, values: Floats) -> list[Feature]:
 
 
 def _categories(column: Column) -> tuple[list[str], Ints]:
-    count = pc.count_distinct(column.text).as_py()
-    if count > max(MOST_CATEGORIES, pc.count(column.text).as_py() / 2):
-        raise NoFeatureError(f"its {count:,} different values look like ids or free text")
     spellings, codes = column.distinct()
+    if len(spellings) > max(MOST_CATEGORIES, np.count_nonzero(codes >= 0) / 2):
+        raise NoFeatureError(f"its {len(spellings):,} different values look like ids or free text")
     words, merged = np.unique(np.array([*map(word_key, spellings)], object), return_inverse=True)
+    if len(words) == 1 and (codes >= 0).all():
+        raise NoFeatureError("it says the same of every node")
     return words.tolist(), np.append(merged, -1)[codes]
 
 

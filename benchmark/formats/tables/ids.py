@@ -53,17 +53,18 @@ class Ids:
         """The first row with each key."""
         own = self.keys
         if keys.type != own.type:
-            keys, own = keys.cast(pa.string()), own.cast(pa.string())
-            if self.keys.type == pa.int64():
-                keys = without_point_zero(keys)
-        elif self._slots is not None and not keys.null_count:
-            lowest, slots = self._slots
-            return slots.take(keys.to_numpy() - (lowest - 1), mode="clip")
-        return np.asarray(pc.index_in(keys, own).fill_null(UNKNOWN))
+            keys = without_point_zero(keys) if own.type == pa.int64() else keys.cast(pa.string())
+            own = own.cast(pa.string())
+        if self._slots is None or own is not self.keys:
+            return np.asarray(pc.index_in(keys, own).fill_null(UNKNOWN))
+        below, slots = self._slots
+        # A chunk at a time, the steps stay within the processor's cache.
+        chunks = (np.asarray(chunk.fill_null(below)) for chunk in keys.chunks or [keys])
+        return np.concatenate([slots.take(chunk - below, mode="clip") for chunk in chunks])
 
     @cached_property
     def _slots(self) -> tuple[int, Ints] | None:
-        """The lowest id, and the row of each number from one below it to one past the highest."""
+        """The number below the lowest id, and the row of each from it to past the highest."""
         if self.keys.type != pa.int64() or not len(self.keys):
             return None
         numbers = self.keys.to_numpy()
@@ -72,15 +73,16 @@ class Ids:
             return None
         slots = np.full(highest - lowest + 3, UNKNOWN, np.int32)
         slots[numbers[::-1] - (lowest - 1)] = np.arange(len(numbers))[::-1]
-        return lowest, slots
+        return lowest - 1, slots
 
 
 def as_keys(column: Column) -> pa.ChunkedArray:
     """Whole numbers if that loses nothing, as it would of `007`, and otherwise text."""
     values = column.values
     with suppress(pa.ArrowException):
-        if not column.is_text:
+        if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
             return values.cast(pa.int64())
+        values = column.cast(pa.string())
         # A cast that fails is slow to do so, which the first cells usually foretell.
         values[:100].cast(pa.int64())
         numbers = values.cast(pa.int64())

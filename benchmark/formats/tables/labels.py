@@ -1,7 +1,8 @@
 """What the table of the scored type says besides features: labels, groups and splits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ from benchmark.formats.tables.features import word_key
 from benchmark.formats.tables.ids import as_keys, without_point_zero
 from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.manifest import Nodes
-from benchmark.formats.tables.numbers import MISSING
+from benchmark.formats.tables.numbers import MISSING, Numbers
 from benchmark.formats.tables.table import Column, mask, some
 from benchmark.graph.labelled import UNLABELLED, Part
 
@@ -38,12 +39,14 @@ def read_labels(column: Column, spec: Nodes) -> tuple[Ints, list[str]]:
         "is infinite. Put a class there, or leave the cell empty.",
     )
     declared = {_label_key(word) for word in spec.unlabelled}
-    classes = spec.classes or _classes(spellings, keys, declared | NO_LABEL)
+    uses = np.bincount(codes[codes >= 0], minlength=len(keys))
+    commonest = {keys[code]: spellings[code] for code in np.argsort(-uses, kind="stable")[::-1]}
+    classes = spec.classes or _classes(commonest, declared | NO_LABEL)
     if not spec.classes and {"-1", "0"} < set(map(_label_key, classes)):
         column.refuse(
             codes == keys.index("-1"),
-            "could be a class or mean no label. Empty such cells, or say which in graph.toml: "
-            "unlabelled = [-1], or classes = [-1, 0, 1].",
+            "could be a class or mean no label. Empty such cells, or say which in "
+            f"{column.table.settings}: unlabelled = [-1], or classes = [-1, 0, 1].",
         )
     # An exact spelling wins, so that listed classes may differ by case alone.
     places = dict.fromkeys(declared | NO_LABEL, UNLABELLED) | _places(classes, loosely=True)
@@ -80,9 +83,21 @@ def read_split(column: Column) -> Ints:
     return parts.astype(np.int8)
 
 
+def read_masks(columns: Sequence[Column], numbers: Numbers) -> Ints:
+    """A split given as PyG and DGL give it: a column each for training, validation and test."""
+    parts = np.full(len(numbers.table), Part.UNUSED, np.int8)
+    for part, column in zip((Part.TRAIN, Part.VALIDATION, Part.TEST), columns, strict=True):
+        flags = numbers.read(column)
+        flags = np.nan_to_num(numbers.require(column) if flags is None else flags)
+        column.refuse((flags != 0) & (flags != 1), "is neither true nor false.")
+        column.refuse((flags == 1) & (parts != Part.UNUSED), "puts a node in a second part.")
+        parts[flags == 1] = part
+    return parts
+
+
 def _label_key(label: str) -> str:
-    """`1`, `1.0` and `+1` are one label."""
-    key = word_key(label)
+    """`1`, `1.0` and `+1` are one label, as are `Fraud` and `fraud.`"""
+    key = word_key(label).rstrip(".\0") or label
     return str(int(whole[1])) if (whole := WHOLE.fullmatch(key)) else key
 
 
@@ -90,12 +105,11 @@ def _places(classes: Sequence[str], loosely: bool) -> dict[str, int]:
     return {(_label_key(c) if loosely else c.strip()): place for place, c in enumerate(classes)}
 
 
-def _classes(spellings: list[str], keys: list[str], no_label: set[str]) -> list[str]:
-    """Numbers in their order and then words in theirs, each word as it was first written."""
-    first = dict(zip(reversed(keys), reversed(spellings), strict=True))
-    found = first.keys() - no_label
-    numbers = sorted(filter(WHOLE.fullmatch, found), key=int)
-    return [*numbers, *(first[key] for key in sorted(found.difference(numbers)))]
+def _classes(spelling_of: Mapping[str, str], no_label: set[str]) -> list[str]:
+    """Numbers in their order, and then words in theirs."""
+    keys = spelling_of.keys() - no_label
+    numbers = sorted((key for key in keys if re.fullmatch(r"-?\d{1,18}", key)), key=int)
+    return [*numbers, *(normalize("NFC", spelling_of[k]) for k in sorted(keys.difference(numbers)))]
 
 
 def _is_reversed(column: Column, classes: list[str], counts: Ints, positive: str | None) -> bool:

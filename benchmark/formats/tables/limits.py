@@ -1,16 +1,14 @@
 """The largest tables that are read."""
 
 from benchmark.errors import BenchmarkError
+from benchmark.formats.limits import MOST
 
 LIMITS = {
-    "bytes": 32 * 2**30,
-    "nodes": 50_000_000,
-    # Twice this still fits the graph's 32-bit indices.
-    "rows": 500_000_000,
+    **MOST,
+    "rows": MOST["edges"],
+    "values": MOST["values in one array"],
     "columns": 20_000,
-    "values": 2_000_000_000,
-    "sparse columns": 10_000_000,
-    "classes": 1_000,
+    "bytes": 32 * 2**30,
 }
 
 

@@ -11,13 +11,14 @@ from benchmark.arrays import Csr, Features, Ints
 from benchmark.errors import BenchmarkError
 from benchmark.formats.tables.features import read_features
 from benchmark.formats.tables.ids import Ids
-from benchmark.formats.tables.labels import read_groups, read_labels, read_split
+from benchmark.formats.tables.labels import read_groups, read_labels, read_masks, read_split
 from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.manifest import Manifest, Nodes, Sparse
 from benchmark.formats.tables.numbers import Numbers
 from benchmark.formats.tables.table import Column, Role, Table, name_key, some
 
 Opener: TypeAlias = Callable[[str | None, str, Sequence[Role]], Table]
+MASKS = ("train_mask", "val_mask", "test_mask")
 SPARSE_ROLES = [Role.of(key, None) for key in ("id", "column", "value")]
 
 
@@ -48,9 +49,9 @@ def read_nodes(spec: Nodes, manifest: Manifest, open_table: Opener) -> NodeType:
     table = open_table(spec.file, "nodes", [id_role(spec), *[label_role] * is_target])
     require_within(table.name, len(table), "nodes")
     ids = Ids(table.require(id_role(spec)))
-    notes = _annotations(table, spec, table.require(label_role)) if is_target else None
-    taken = {ids.column, *(notes.columns if notes else ())}
     numbers = Numbers(table, manifest.decimal)
+    notes = _annotations(numbers, spec, table.require(label_role)) if is_target else None
+    taken = {ids.column, *(notes.columns if notes else ())}
     features, names = read_features(numbers, spec, taken, notes.labels if notes else None)
     if spec.sparse is None:
         return NodeType(ids, features, names, notes)
@@ -63,28 +64,33 @@ def read_nodes(spec: Nodes, manifest: Manifest, open_table: Opener) -> NodeType:
     return NodeType(ids, _sparse_features(entries, spec.sparse, ids), spec.sparse.names, notes)
 
 
-def _annotations(table: Table, spec: Nodes, label: Column) -> Annotations:
+def _annotations(numbers: Numbers, spec: Nodes, label: Column) -> Annotations:
+    table = numbers.table
     named = (label.name, *spec.numeric, *spec.categorical, *spec.ignore)
     spoken_for = set(map(name_key, named))
 
     def columns(key: str, given: Sequence[str], *usual: str) -> list[Column]:
         if given:
             return [table.require(Role(key, [name])) for name in given]
-        found = table.find(Role.of(key, None, *usual))
-        return [found] if found and name_key(found.name) not in spoken_for else []
+        found = table.find(Role(key, [name for name in usual if name_key(name) not in spoken_for]))
+        return [found] if found else []
 
-    groups = columns("group", [] if spec.group is None else [spec.group], "group_id")
-    splits = columns("split", spec.split)
+    groups = columns("group", [] if spec.group is None else [spec.group], "group", "group_id")
+    split_columns = columns("split", spec.split, "split")
+    splits = [read_split(column) for column in split_columns]
+    if not splits and columns("split", [], MASKS[0]):
+        split_columns = columns("split", MASKS)
+        splits = [read_masks(split_columns, numbers)]
     return Annotations(
         *read_labels(label, spec),
         groups=read_groups(groups[0]) if groups else None,
-        splits=np.stack([read_split(column) for column in splits]) if splits else None,
-        columns=[label, *groups, *splits],
+        splits=np.stack(splits) if splits else None,
+        columns=[label, *groups, *split_columns],
     )
 
 
 def _sparse_features(entries: Numbers, spec: Sparse, ids: Ids) -> Csr:
-    require_within(spec.file, spec.width, "sparse columns")
+    require_within(spec.file, spec.width, "feature columns")
     node, column, value = map(entries.table.require, SPARSE_ROLES)
     places, values = entries.require(column), entries.require(value)
     column.refuse(

@@ -66,7 +66,7 @@ class Numbers:
         column.refuse(
             pc.invert(pc.match_substring_regex(text, NUMBER[mark])),
             f"is not a plain number with {mark!r} as its decimal mark. Mend it, or list the "
-            "column under `categorical` or `ignore` in graph.toml.",
+            f"column under `categorical` or `ignore` in {self.table.settings}.",
         )
         if not self.decimal and share(text, NUMBER[OTHER_MARK[mark]]) == 1:
             mark = self._settle(column, text)
@@ -80,15 +80,15 @@ class Numbers:
         points_are_usual = self.table.separator in (None, ",") and "," not in self._evident_marks
         column.refuse(
             pc.match_substring_regex(text, "," if points_are_usual else "[.,]"),
-            'could hold decimals or thousands. Put decimal = "." or decimal = "," at the top '
-            "of graph.toml.",
+            'could hold decimals or thousands. Put decimal = "." or decimal = "," in '
+            f"{self.table.settings}.",
         )
         return "."
 
     @cached_property
     def _evident_marks(self) -> list[str]:
         """The marks of those columns that can be read in one way only."""
-        marks = set()
+        marks: set[str] = set()
         for column in self.table.columns:
             if column.is_text:
                 sample = _tidied(column.sample)

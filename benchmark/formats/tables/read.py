@@ -110,7 +110,11 @@ def _read_edges(
         raise BenchmarkError(f"{source} cannot be both the source and the target.")
     others = [c for c in table.columns if c not in (source, target)]
     if unused := [c.name for c in others if c.values.null_count < len(table)]:
-        log.warning("%s: edges carry no values, so %s is not used.", table.name, some(unused))
+        log.warning(
+            "%s: edges carry no values, so these columns are not used: %s.",
+            table.name,
+            some(unused),
+        )
     if not len(table):
         log.warning("%s holds no edges.", table.name)
     with ThreadPoolExecutor(1) as pool:

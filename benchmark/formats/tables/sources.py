@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from benchmark.errors import BenchmarkError, describe
+from benchmark.formats.limits import require_within_allowance
 from benchmark.formats.tables.delimited import read_delimited
 from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.table import Role, Table
@@ -43,9 +44,8 @@ class Folder:
         names = {stem + suffix for suffix in SUFFIXES}
         found = sorted(path for path in self.path.glob("*") if path.name.lower() in names)
         if len(found) != 1:
-            problem = (
-                " and ".join(path.name for path in found) or f"no {stem}.csv, .tsv or .parquet"
-            )
+            problem = " and ".join(path.name for path in found)
+            problem = problem or f"no {stem}.csv, .tsv or .parquet"
             raise BenchmarkError(
                 f"{self.path} has {problem}. It needs one such file, or a graph.toml that names it."
             )
@@ -61,14 +61,19 @@ def _read_parquet(path: Path, row_unit: str) -> Table:
         require_within(path, footer.num_columns, "columns")
         chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
         require_within(path, sum(chunk.num_values for chunk in chunks), "values")
-        require_within(path, sum(chunk.total_uncompressed_size for chunk in chunks), "bytes")
+        size = sum(max(4 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+        try:
+            require_within_allowance(size, path)
+        except BenchmarkError as error:
+            raise BenchmarkError(f"Cannot read {path}: {error}") from None
         return Table(str(path), file.read())
 
 
 def frame_table(name: str, frame: "pd.DataFrame") -> Table:
     """Rows are numbered by position, as `iloc` takes them."""
     columns = [_array(values) for _, values in frame.items()]
-    return Table(name, pa.table(columns, [str(name) for name in frame.columns]), row=int)
+    cells = pa.table(columns, [str(name) for name in frame.columns])
+    return Table(name, cells, row=int, settings="the keywords")
 
 
 def _array(values: "pd.Series[Any]") -> pa.Array:

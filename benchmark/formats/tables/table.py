@@ -42,6 +42,8 @@ class Table:
     separator: str | None = None
     exact: bool = True
     """Whether spaces around an id are part of it."""
+    settings: str = "graph.toml"
+    """Where the user says what the columns mean."""
 
     def __post_init__(self) -> None:
         require_within(self.name, self.cells.num_columns, "columns")
@@ -65,7 +67,7 @@ class Table:
         if len(found) > 1:
             raise BenchmarkError(
                 f"In {self.name}, both {found[0].name!r} and {found[1].name!r} could be the "
-                f'{role.key} column. Choose in graph.toml, as in {role.key} = "{found[0].name}".'
+                f'{role.key} column. Choose in {self.settings}: {role.key} = "{found[0].name}".'
             )
         return found[0] if found else None
 
@@ -74,7 +76,7 @@ class Table:
             return column
         raise BenchmarkError(
             f"{self.name} has no column {role.names[0]!r}, only {some(self.cells.column_names)}. "
-            f'Rename the right one, or name it in graph.toml, as in {role.key} = "its name".'
+            f'Rename the right one, or name it in {self.settings}: {role.key} = "its name".'
         )
 
     @cached_property
@@ -108,8 +110,11 @@ class Column:
     def sample(self) -> pa.ChunkedArray:
         """Text from all over the column, to tell what kind of thing it holds."""
         filled = self.values.drop_null()
-        spread = np.arange(0, len(filled), 1 + len(filled) // SAMPLE_SIZE)
-        return Column(self.table, self.name, filled.take(spread)).text
+        length = SAMPLE_SIZE // 10
+        starts = range(0, len(filled), max(length, len(filled) // 10))
+        pieces = [chunk for start in starts for chunk in filled.slice(start, length).chunks]
+        text = Column(self.table, self.name, pa.chunked_array(pieces, filled.type)).text
+        return pa.chunked_array([text.combine_chunks()])
 
     def cast(self, kind: pa.DataType) -> pa.ChunkedArray:
         try:
@@ -117,7 +122,7 @@ class Column:
         except pa.ArrowException:
             raise BenchmarkError(
                 f"{self}: cannot use values of type {self.values.type}. "
-                "Convert them, or list the column under `ignore` in graph.toml."
+                f"Convert them, or list the column under `ignore` in {self.table.settings}."
             ) from None
 
     def distinct(self) -> tuple[list[str], Ints]:
@@ -167,4 +172,6 @@ def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without dictionary encoding, and with one way to say that a value is missing."""
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
+    if pa.types.is_string_view(values.type):
+        values = values.cast(pa.string())
     return without(values, pc.is_nan(values)) if pa.types.is_floating(values.type) else values

@@ -122,6 +122,8 @@ class _Writer:
             yield {
                 "relation": relation.name,
                 "file": self._save(f"edges-{relation.name}" if len(edges) > 1 else "edges", ends),
+                "source": "source",
+                "target": "target",
                 "source_type": relation.head,
                 "target_type": relation.tail,
             }
