@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from benchmark.api import run as run
     from benchmark.errors import BenchmarkError as BenchmarkError
     from benchmark.formats.dgl import to_dgl as to_dgl
+    from benchmark.formats.frames import to_frames as to_frames
     from benchmark.formats.pyg import to_pyg as to_pyg
     from benchmark.graph.graph import Graph as Graph
     from benchmark.graph.labelled import LabelledGraph as LabelledGraph
@@ -38,6 +39,7 @@ _HOMES = {
     "save": "graphs",
     "score": "ranking",
     "to_dgl": "formats.dgl",
+    "to_frames": "formats.frames",
     "to_pyg": "formats.pyg",
 }
 

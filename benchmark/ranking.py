@@ -109,7 +109,7 @@ def _best_on_validation(records: Sequence[Record]) -> list[Record]:
     if not rows:
         raise BenchmarkError(f"No run has scores. {records[0].reason}")
     if len(rows) == 1:
-        return list(*(runs.values() for runs in rows.values()))
+        return [record for record in records if record.status == "ok"]
     if not (shared := set.intersection(*map(set, rows.values()))):
         raise BenchmarkError("The methods share no seed to compare them on. Name one: --method.")
     metric = primary_metric(len(records[0].setting.classes))

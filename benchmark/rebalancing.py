@@ -10,20 +10,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 import torch
 from numpy.typing import NDArray
 
 from benchmark import api
 from benchmark.arrays import Features, Floats, Ints, Mask, dense
-from benchmark.errors import BenchmarkError
+from benchmark.errors import BenchmarkError, describe
 from benchmark.formats.contents import SYNTHETIC
 from benchmark.formats.dgl import to_dgl
 from benchmark.formats.files import write_graph
+from benchmark.formats.frames import to_frames
 from benchmark.formats.pyg import to_pyg
 from benchmark.graph.labelled import UNLABELLED, LabelledGraph, Part
 from benchmark.plugins.method import Method, Oversampler
 from benchmark.plugins.registry import Registry
+from benchmark.protocol.growth import Growth
 from benchmark.protocol.problem import Problem
 from benchmark.protocol.scaling import Scaler
 from benchmark.protocol.task import Task
@@ -45,6 +48,9 @@ class Rebalanced:
     def to_dgl(self) -> Any:
         return to_dgl(self.data, {SYNTHETIC: self.synthetic})
 
+    def to_frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return to_frames(self.data, {SYNTHETIC: self.synthetic})
+
     def save(self, path: str | PathLike[str]) -> None:
         write_graph(self.data, Path(path), {SYNTHETIC: self.synthetic})
 
@@ -65,8 +71,15 @@ def rebalance(
         raise BenchmarkError("Those settings describe several graphs. Give each one value.")
     entrant, problem, parts = cell.entrant, cell.problem, cell.problem.parts(seed)
     job = Job(entrant.method, entrant.backbone, entrant.training, problem.task(parts), seed)
-    with _as_in_a_worker(plan.study):
-        augmented = job.method.rebalance(job.task, job.start())  # type: ignore[attr-defined]
+    try:
+        with _as_in_a_worker(plan.study):
+            run = job.start()
+            augmented = job.method.rebalance(job.task, run)  # type: ignore[attr-defined]
+    except Exception as error:
+        raise BenchmarkError(f"{kind.name} made no graph. {describe(error)}") from error
+    kept_relations = augmented.graph.edges.keys() >= job.task.graph.edges.keys()
+    if not kept_relations or Growth.between(job.task, augmented).edges < run.growth.edges:
+        raise BenchmarkError(f"This graph has no relation that can hold the edges of {kind.name}.")
     return _in_users_terms(augmented, problem, parts)
 
 
@@ -87,7 +100,8 @@ def _require_graph_from(kind: type[Method], registry: Registry) -> None:
 @contextmanager
 def _as_in_a_worker(study: Study) -> Iterator[None]:
     """The study's device and threads. The caller gets its own threads and random state back."""
-    threads, python, numpy = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
+    threads, python = torch.get_num_threads(), random.getstate()
+    numpy = np.random.get_state()  # noqa: NPY002
     torch.set_num_threads(study.threads)
     on_cpu = study.device == "cpu"
     try:
@@ -101,8 +115,6 @@ def _as_in_a_worker(study: Study) -> Iterator[None]:
 
 def _in_users_terms(augmented: Task, problem: Problem, parts: Ints) -> Rebalanced:
     data, target = problem.data, problem.data.graph.target
-    if augmented.graph.edges.keys() != data.graph.edges.keys():
-        raise BenchmarkError("The method changed the graph's relations, so it cannot be written.")
     real, total = augmented.real_count, augmented.graph.target_count
     new = np.arange(real, total)
     rows = {kind: np.argsort(order) for kind, order in problem.order.items()}

@@ -28,7 +28,8 @@ def report(tmp_path_factory, _no_mlflow):
     benchmark.save(shop(), folder / "shop.pt")
     three = replace(plain(), labels=np.arange(COUNT) % 5 // 2, classes=["a", "b", "c"])
     benchmark.save(three, folder / "three.pt")
-    datasets = [folder / "shop.pt", folder / "three.pt", pyg()]
+    benchmark.save(plain(), folder / "plain.csv")
+    datasets = [folder / "shop.pt", folder / "three.pt", folder / "plain.csv", pyg()]
     return api.run("reweight", datasets, seeds=3, out=folder / "results", **QUICK)
 
 
@@ -101,6 +102,12 @@ def test_score_takes_an_object_and_reuses_its_records(report):
     record = report.records[-5]
     assert (record.variant.method, record.seed) == ("reweight", 0)
     assert np.array_equal(table.sort_values("id").score, report.scores(record))
+
+
+def test_a_graph_that_was_written_and_read_back_gets_the_same_scores(report):
+    in_memory = report.records[-1].setting.dataset
+    direct = benchmark.read_scores(report.folder, dataset=in_memory, data=pyg())
+    assert scores(report, "plain.csv").score.equals(direct.score)
 
 
 def test_csv_holds_no_formula_and_parquet_keeps_every_id(report, cli, tmp_path):

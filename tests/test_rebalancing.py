@@ -10,15 +10,23 @@ from benchmark.arrays import dense
 from benchmark.graph.graph import Graph
 from benchmark.graph.labelled import Part
 from benchmark.plugins.method import Oversampler
+from benchmark.protocol.growth import Growth
 from benchmark.protocol.problem import Problem
 from tests.formats.examples import COUNT, arrays, plain, pyg, shop
 
+QUICK = {
+    "smote": {},
+    "oversampling": {},
+    "imgagn": {"epochs": 3, "steps": 2},
+    "flashgan": {"epochs": 3, "generator_epochs": 3, "generator_width": 32, "subgraphs": 4},
+}
 
-@pytest.mark.parametrize("method", ["smote", "oversampling"])
+
+@pytest.mark.parametrize("method", QUICK)
 @pytest.mark.parametrize("make", [shop, lambda: plain(sparse=True)])
 def test_the_original_graph_is_untouched_and_the_split_is_the_runs(method, make):
     data = make()
-    result = benchmark.rebalance(method, data, seed=2)
+    result = benchmark.rebalance(method, data, seed=2, set=QUICK[method])
     new, parts = result.data, result.data.splits[0]
     originals = new.select(np.flatnonzero(~result.synthetic))
     assert replace(originals, splits=None).digest() == data.digest()
@@ -74,6 +82,19 @@ class Offers(Inside):
 
     def rebalance(self, task, run):
         return task.with_nodes(task.graph.target_features[:1], np.array([1]), {})
+
+
+class LosesEdges(Offers):
+    name = "loses-edges"
+
+    def rebalance(self, task, run):
+        run.growth = Growth(nodes=1, edges=5)
+        return super().rebalance(task, run)
+
+
+def test_a_graph_without_the_edges_that_the_method_made_is_refused():
+    with pytest.raises(BenchmarkError, match="can hold the edges"):
+        benchmark.rebalance(LosesEdges, plain())
 
 
 def test_any_method_with_rebalance_is_served_and_the_others_are_told_why_not():

@@ -62,6 +62,7 @@ def adopt(contents: Contents) -> LabelledGraph:
 def rare_class_last(data: LabelledGraph, counted: Ints) -> LabelledGraph:
     if len(data.classes) != 2 or np.sum(counted == 1) <= np.sum(counted == 0):
         return data
+    log.warning("Class %r is the rarer one, so it is the one to find.", data.classes[0])
     labels = np.where(data.labels < 0, data.labels, 1 - data.labels)
     return replace(data, labels=labels, classes=data.classes[::-1])
 

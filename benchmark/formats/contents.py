@@ -25,6 +25,7 @@ MASKS = {"train_mask": Part.TRAIN, "val_mask": Part.VALIDATION, "test_mask": Par
 IDS, GROUPS, SYNTHETIC, NOTES = "node_id", "group", "synthetic", "imbgraph"
 REVERSE = "rev_"
 BYTES_PER_NODE = 16
+BYTES_PER_COLUMN = 256  # Its weights in a first layer of the usual width.
 
 
 class Notes(BaseModel):
@@ -113,7 +114,9 @@ class Contents:
         """Goes by shapes first, since a view may repeat one stored value without end."""
         arrays = [x for named in self.nodes.values() for x in named.values()]
         arrays += self.edges.values()
+        features = [self.find(kind, FEATURES) for kind in self.nodes]
         size = BYTES_PER_FEATURE * sum(int(array.size) for array in arrays)
+        size += BYTES_PER_COLUMN * sum(x.shape[1] for x in features if np.ndim(x) == 2)
         require_within_allowance(size, path)
         require_within_allowance(size + BYTES_PER_NODE * sum(map(self.count, self.kinds)), path)
 

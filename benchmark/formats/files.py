@@ -46,8 +46,7 @@ def write_graph(data: LabelledGraph, path: Path, extra: Extra | None = None) -> 
             if suffix in TABLES:
                 from benchmark.formats.tables import write_tables
 
-                style = "csv" if suffix == ".csv" else "parquet"
-                write_tables(data, draft, style=style, extra=extra or {})
+                write_tables(data, draft, "csv" if suffix == ".csv" else "parquet", extra or {})
             else:
                 (write_pyg if suffix in PYG else write_dgl)(data, draft, extra or {})
             draft.rename(path)

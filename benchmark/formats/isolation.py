@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmark.errors import BenchmarkError, describe
+from benchmark.errors import BenchmarkError
 from benchmark.formats.contents import Contents
 from benchmark.formats.limits import allowance
 from benchmark.graph.graph import MIB
@@ -41,7 +41,7 @@ def isolated(
 def _damaged(path: Path, symptom: str) -> BenchmarkError:
     return BenchmarkError(
         f"It is damaged, or unpacks to more than {allowance(path) // MIB:,} MiB, the limit for a "
-        f"file of its size ({symptom[:120]})."
+        f"file of its size ({symptom})."
     )
 
 
@@ -60,7 +60,7 @@ def _serve() -> None:
         except BenchmarkError as error:
             answer = error
         except Exception as error:
-            answer = _damaged(path, describe(error).partition(" Stack trace")[0])
+            answer = _damaged(path, type(error).__name__)
         pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
 
 

@@ -1,16 +1,16 @@
 """How large a graph may be, and how much a file of a given size may unpack to."""
 
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 from benchmark.errors import BenchmarkError
 from benchmark.graph.graph import MIB
 
 MOST = {
-    "nodes": 100_000_000,
+    "nodes": 50_000_000,
     "edges": 1_000_000_000,
-    "feature columns": 1_000_000,
-    "values in one array": 4_000_000_000,
+    "feature columns": 10_000_000,
+    "values in one array": 2_000_000_000,
     "classes": 1_000,
 }
 ALWAYS_ALLOWED = 512 * MIB
@@ -38,5 +38,7 @@ def require_within_allowance(size: int, path: Path) -> None:
 
 def require_modest_archive(path: Path) -> None:
     """Readers of a zip archive stop at the size that each member declares."""
+    if not is_zipfile(path):
+        raise BenchmarkError("It is not the zip archive that np.savez and torch.save write.")
     with ZipFile(path) as archive:
         require_within_allowance(sum(member.file_size for member in archive.infolist()), path)

@@ -1,5 +1,6 @@
 """Graphs that are already in memory, as other libraries hold them."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,8 @@ def _array(value: Any, name: str) -> Any:
     array = np.asarray(value) if np.ndim(value) != 1 else pd.Series(value).to_numpy()
     if array.dtype.kind != "O":
         return array
+    if name == "x":  # A frame that mixes numbers and truth values arrives as objects.
+        return array.astype(float) if all(isinstance(x, Real) for x in array.flat) else array
     return np.where(pd.isna(array), "", array).astype(str).astype(object)
 
 

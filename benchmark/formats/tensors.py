@@ -11,12 +11,10 @@ from benchmark.formats.limits import require_at_most
 
 def from_stored(value: Any) -> Any:
     """An array or a sparse matrix. None for a value that is neither a tensor nor a flat list."""
-    if isinstance(value, list | np.ndarray):
-        flat = isinstance(value, np.ndarray) or all(isinstance(x, str | int | float) for x in value)
-        texts = isinstance(value, list) and any(isinstance(x, str) for x in value)
-        return (
-            np.array([*map(str, value)], object) if texts else np.asarray(value) if flat else None
-        )
+    if isinstance(value, list) and all(isinstance(x, str | int | float) for x in value):
+        value = np.array(value)
+    if isinstance(value, np.ndarray):
+        return value
     if not isinstance(value, torch.Tensor):
         return None
     if value.layout != torch.strided:

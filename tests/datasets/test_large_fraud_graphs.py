@@ -4,8 +4,11 @@ import hashlib
 import io
 import subprocess
 import sys
+import threading
 import zipfile
 from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -16,6 +19,7 @@ from scipy.io import savemat
 from benchmark import BenchmarkError
 from benchmark.datasets.fraud_flashgan import AmazonFlashgan, YelpFlashgan
 from benchmark.datasets.fraud_full import AmazonFull, YelpFull
+from benchmark.plugins.download import GitBlob
 
 COUNT = 12
 LABELS = (np.arange(COUNT) % 4 == 3).astype(np.int64)
@@ -101,6 +105,21 @@ def test_yelp_flashgan_reports_its_counts(monkeypatch, caplog):
     put_binary(YelpFlashgan, monkeypatch)
     YelpFlashgan().load()
     assert "3 products, 12 users" in caplog.text
+
+
+def test_a_download_is_kept_only_if_its_blob_id_is_right(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (tmp_path / "graph.bin").write_bytes(b"hello\n")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/graph.bin"
+        with pytest.raises(BenchmarkError, match="wrong git blob id"):
+            GitBlob("kept", url, "0" * 40).fetch()
+        assert not any((tmp_path / "kept").iterdir())
+        path = GitBlob("kept", url, "ce013625030ba8dba906f756967f9e9ca394464a").fetch()
+        server.shutdown()
+    assert path.read_bytes() == b"hello\n"
 
 
 def test_dgl_is_asked_for_before_anything_is_fetched(monkeypatch):

@@ -62,7 +62,7 @@ def test_mat_layout(tmp_path):
         ({"attr_data": lambda x: x[:-1]}, "disagree"),
         ({"adj_shape": lambda _: [10**12, 10**12]}, "declares 1,000,000,000,000 rows"),
         ({"adj_shape": lambda _: [COUNT, 10**12]}, "has shape"),
-        ({"attr_shape": lambda _: [COUNT, 10**9]}, "limit is 1,000,000"),
+        ({"attr_shape": lambda _: [COUNT, 10**9]}, "limit for a file of that size"),
         ({"attr_data": lambda x: x * np.inf}, "infinite"),
         ({"labels": lambda y: y[:-1]}, "80 nodes, but 79 labels"),
         ({"labels": lambda y: y / 2}, "0.5, is not a class"),

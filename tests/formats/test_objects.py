@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,9 +23,10 @@ def test_every_library_gives_the_same_graph():
         load(pyg(y=torch.eye(2)[Y])),
         load(pyg(y=torch.tensor(Y == 1)[:, None])),
         load(adjacency(), features=X, labels=Y),
-        load((adjacency(), pd.DataFrame(X), list(Y))),
+        load((adjacency(), pd.DataFrame(X).astype({2: bool}), list(Y))),
         load(nodes, edges),
         load((nodes, edges)),
+        load(*benchmark.to_frames(plain())),
     ]
     assert {graph.digest() for graph in graphs} == {plain().digest()}
 
@@ -63,6 +66,18 @@ def test_graphs_out_are_valid_for_their_library():
     assert as_pyg.num_edges == as_dgl.num_edges() == data.graph.directed_edge_count
     assert as_pyg["user"].node_id[:2] == ["007", "NA"]
     assert load(as_pyg).digest() == load(as_dgl).digest() == data.digest()
+
+
+def test_frames_keep_ids_labels_groups_and_the_split():
+    given = shop()
+    data = replace(given, graph=plain().graph, ids={"node": given.ids["user"]})
+    data = replace(data, splits=np.arange(COUNT)[None] % 4)
+    nodes, edges = benchmark.to_frames(data)
+    assert nodes.id[:2].tolist() == ["007", "NA"]
+    assert len(edges) == PAIRS.shape[1]
+    assert load(nodes, edges).digest() == data.digest()
+    with pytest.raises(BenchmarkError, match=r"benchmark\.save"):
+        benchmark.to_frames(given)
 
 
 def test_what_is_left_out_is_said(caplog):

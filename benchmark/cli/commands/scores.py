@@ -1,3 +1,4 @@
+import csv
 import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -73,4 +74,4 @@ def _as_csv(table: "pd.DataFrame") -> str:
             changed,
         )
     table = table.assign(**{name: safe[name] for name in safe.columns})
-    return table.to_csv(index=False, lineterminator="\n")
+    return table.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
