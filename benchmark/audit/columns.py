@@ -60,7 +60,7 @@ def _best_rules(question: Question) -> Iterator[_Rule]:
         # All the zeros enter as one node with their joint weight.
         zeros = np.maximum(totals - present.sum(1), 0)
         levels, level_of = np.unique(np.r_[sample.data[stored], 0], return_inverse=True)
-        rare, common = (np.bincount(level_of, row) for row in np.c_[present, zeros])
+        rare, common = np.array([np.bincount(level_of, row) for row in np.c_[present, zeros]])
         yield _best_rule(int(column), levels, rare, np.maximum(rare + common, 1e-6))
 
 

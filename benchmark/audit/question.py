@@ -41,7 +41,7 @@ class Question:
         """From a score for each target node."""
         return average_precision(self.rare[self.held_out], scores[self.held_out].astype(float))
 
-    def vote(self, rare_voters: Floats, voters: Floats) -> float:
+    def vote(self, rare_voters: Floats | Ints, voters: Floats | Ints) -> float:
         """AUC-PRC of the rare share among each node's voters. With none, it gets the prior."""
         prior = self.rare[self.train].mean()
         return self.auc_prc(np.where(voters > 0, rare_voters / np.maximum(voters, 1), prior))

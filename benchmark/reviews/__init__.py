@@ -1,0 +1,1 @@
+"""FlashGAN's user-product graphs, built from raw reviews."""
