@@ -1,10 +1,11 @@
 """How long a graph takes to load from CSV, beside the time pandas takes to read the same files.
 
-Run as `python -m perf.csv_loading [--ids text] [--nodes N] [--edges M]`.
+Run as `python -m perf.csv_loading [--ids text] [--nodes N] [--edges M]`, with pandas 3.1.
 """
 
 import logging
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from timeit import repeat
 from typing import Literal
@@ -42,21 +43,28 @@ def main(
     nodes: int = 1_000_000,
     edges: int = 10_000_000,
     width: int = 8,
-    repeats: int = 3,
+    repeats: int = 5,
 ) -> None:
     """Print the best of `repeats` times. `width` is the number of numeric features."""
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_random_graph(folder, nodes, edges, ids == "text", width)
-        theirs, ours = (
-            min(repeat(read, number=1, repeat=repeats))
-            for read in (
-                lambda: [pd.read_csv(file) for file in folder.iterdir()],
-                lambda: read_tables(folder),
-            )
-        )
-    print(f"pandas {theirs:.2f} s, imbgraph {ours:.2f} s, ratio {ours / theirs:.2f}")
+
+        def pandas(threads: int | None) -> list[pd.DataFrame]:
+            with pd.option_context("mode.max_threads", threads):
+                return [pd.read_csv(file) for file in folder.iterdir()]
+
+        readers: dict[str, Callable[[], object]] = {
+            "imbgraph": lambda: read_tables(folder),
+            "pandas": lambda: pandas(None),
+            "pandas, one thread": lambda: pandas(1),
+        }
+        times = {
+            name: min(repeat(read, number=1, repeat=repeats)) for name, read in readers.items()
+        }
+    for name, seconds in times.items():
+        print(f"{name:20} {seconds:5.2f} s   imbgraph takes {times['imbgraph'] / seconds:.1f}×")
 
 
 if __name__ == "__main__":

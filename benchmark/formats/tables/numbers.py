@@ -37,7 +37,7 @@ class Numbers:
 
     def read(self, column: Column) -> Floats | None:
         """As `require`, with true and false as 1 and 0. None if the column is not about numbers."""
-        if column.is_text:
+        if column.is_text and _plain_floats(column.sample) is None:
             sample = _tidied(column.sample).drop_null()
             if len(sample) and share(sample, QUANTITY) <= 0.5:
                 return _truths(column)
@@ -54,12 +54,9 @@ class Numbers:
 
     def _parse(self, column: Column) -> Floats:
         # Nearly every column of a large file ends here, without a pass of any pattern.
-        if self.decimal != ",":
-            with suppress(pa.ArrowInvalid):
-                column.sample.cast(pa.float64())
-                numbers = np.asarray(column.values.cast(pa.float64()))
-                if self.decimal or not _may_group_thousands(column):
-                    return numbers
+        numbers = None if self.decimal == "," else _plain_floats(column.values)
+        if numbers is not None and (self.decimal or not _may_group_thousands(column)):
+            return numbers
         text = _tidied(column.text)
         marks = [self.decimal] if self.decimal else list(NUMBER)
         mark = max(marks, key=lambda mark: share(text, NUMBER[mark]))
@@ -107,8 +104,16 @@ def present(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return without(text, pc.is_in(pc.ascii_lower(text), pa.array(MISSING)))
 
 
+def _plain_floats(text: pa.ChunkedArray) -> Floats | None:
+    with suppress(pa.ArrowInvalid):
+        # A cast that fails is slow to do so, which the first cells usually foretell.
+        text[:10].cast(pa.float64())
+        return np.asarray(text.cast(pa.float64()))
+    return None
+
+
 def _may_group_thousands(column: Column) -> bool:
-    if share(column.sample, NUMBER[","]) < 1:
+    if share(column.sample, r"\.(\d{0,2}|\d{4,})$"):
         return False
     return bool(pc.any(pc.match_substring(column.values, ".")).as_py())
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -13,9 +14,6 @@ from benchmark.formats.limits import require_within_allowance
 from benchmark.formats.tables.delimited import read_delimited
 from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.table import Role, Table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
 
@@ -69,7 +67,7 @@ def _read_parquet(path: Path, row_unit: str) -> Table:
         return Table(str(path), file.read())
 
 
-def frame_table(name: str, frame: "pd.DataFrame") -> Table:
+def frame_table(name: str, frame: pd.DataFrame) -> Table:
     """Rows are numbered by position, as `iloc` takes them."""
     columns = [_array(values) for _, values in frame.items()]
     cells = pa.table(columns, [str(name) for name in frame.columns])
@@ -77,6 +75,8 @@ def frame_table(name: str, frame: "pd.DataFrame") -> Table:
 
 
 def _array(values: "pd.Series[Any]") -> pa.Array:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype("string")
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):

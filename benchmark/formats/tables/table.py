@@ -117,8 +117,9 @@ class Column:
         return pa.chunked_array([text.combine_chunks()])
 
     def cast(self, kind: pa.DataType) -> pa.ChunkedArray:
+        """Numbers may lose digits. Text must be sound."""
         try:
-            return self.values.cast(kind, safe=False)
+            return self.values.cast(kind, safe=kind == pa.string())
         except pa.ArrowException:
             raise BenchmarkError(
                 f"{self}: cannot use values of type {self.values.type}. "
@@ -171,7 +172,12 @@ def _short(value: Any) -> str:
 def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without dictionary encoding, and with one way to say that a value is missing."""
     if pa.types.is_dictionary(values.type):
-        values = values.cast(values.type.value_type)
+        chunks = [chunk.dictionary_decode() for chunk in values.chunks]
+        values = pa.chunked_array(chunks, values.type.value_type)
+    if values.type == pa.uuid():
+        values = pa.chunked_array(
+            [[cell and str(cell) for cell in values.to_pylist()]], pa.string()
+        )
     if pa.types.is_string_view(values.type):
         values = values.cast(pa.string())
     return without(values, pc.is_nan(values)) if pa.types.is_floating(values.type) else values

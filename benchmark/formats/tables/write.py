@@ -134,7 +134,8 @@ class _Writer:
         except (pa.ArrowException, TypeError, OverflowError):
             cells = pa.array(list(map(str, values)))
         if self.style == "csv" and not pa.types.is_primitive(cells.type):
-            return pa.array(map(_escaped, cells.cast(pa.string()).to_pylist()), pa.string())
+            texts = [None if cell is None else _escaped(str(cell)) for cell in cells.to_pylist()]
+            return pa.array(texts, pa.string())
         return cells
 
     def _save(self, stem: str, columns: Mapping[str, Any]) -> str:
@@ -148,8 +149,8 @@ class _Writer:
         return path.name
 
 
-def _escaped(text: str | None) -> str | None:
+def _escaped(text: str) -> str:
     """Text that is blank or has an apostrophe of its own gets one too, so all reads back as is."""
-    if text is not None and (text.startswith("'") or not text.strip()):
+    if text.startswith("'") or not text.strip():
         return f"'{text}"
     return for_spreadsheet(text)

@@ -1,3 +1,5 @@
+from uuid import UUID
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -152,3 +154,11 @@ def test_damaged_or_doubled_files(tmp_path):
     (tmp_path / "nodes.csv").write_text("id,label\n")
     with pytest.raises(BenchmarkError, match=r"has nodes\.csv and nodes\.parquet"):
         read_tables(tmp_path)
+
+
+def test_uuids_and_bins():
+    ids = [UUID(int=number) for number in (1, 2)]
+    nodes = pd.DataFrame({"id": ids, "label": [0, 1], "age": pd.cut([1, 9], [0, 5, 10])})
+    data = from_frames(nodes, pd.DataFrame({"source": ids[:1], "target": ids[1:]}))
+    assert data.ids["node"].tolist() == list(map(str, ids))
+    assert data.feature_names["node"] == ["age=(0, 5]", "age=(5, 10]"]
