@@ -69,6 +69,8 @@ def _read(
     reviews = read_fields(read_cells(review_file, rules.review_fields, chosen), rules.review_fields)
     votes = reviews.pop("votes")
     corpus = Corpus.of(reviews, products)
+    if wordless := np.count_nonzero(reviews["text"] == ""):
+        log.warning("Reviews with no text, which count as 0 words long: %s.", f"{wordless:,}")
     if product_file:
         _compare_products(corpus, products.index, product_file)
     _say_what_is_left_out(rules.review_fields, corpus.reviews, "reviews")

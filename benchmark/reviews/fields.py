@@ -18,6 +18,7 @@ from benchmark.formats.tables.numbers import Numbers
 from benchmark.formats.tables.table import Column, Table
 
 SECONDS_A_DAY = 86_400
+VOTE_PAIR = r'^[\[( "]*(\d{1,9})(?:\.0)?[,; "]+(\d{1,9})(?:\.0)?[\]) "]*$'
 # The table readers offer mends in a manifest, which raw reviews do not have.
 MANIFEST_MEND = re.compile(r"(, or list the column|\. Put decimal) [^:]*graph\.toml")
 
@@ -71,7 +72,7 @@ def vote_count(column: Column) -> Ints:
 
 
 def vote_pair(column: Column) -> list[tuple[int, int]]:
-    pairs = column.text.to_pandas().str.extract(r"^[\[(]?\s*(\d{1,9})[,; ]+(\d{1,9})\s*[\])]?$")
+    pairs = column.text.to_pandas().str.extract(VOTE_PAIR)
     column.refuse(pairs[0].isna().to_numpy(), "is not helpful and all votes, as in [3, 4].")
     return list(pairs.astype(int).itertuples(index=False, name=None))
 

@@ -10,16 +10,20 @@ from benchmark.nn.simd import compiled
 from benchmark.reviews import limits
 
 CELLS_AT_ONCE = 2**21
+FREQUENT_WEIGHT = 0.25
+ROUNDING = 1e-4
 Rows = tuple[Ints, Ints, Floats]
 
 
 def pairs_above(vectors: Csr, threshold: float) -> Csr:
     """An upper triangle that marks the pairs whose similarity exceeds `threshold`."""
-    blocks, edges = [], 0
-    for block in _blocks(vectors, np.array([threshold], np.float32)):
-        edges += block.nnz
+    blocks, first, edges = [], 0, 0
+    scratch = np.zeros(vectors.shape[1], np.float32)
+    for block in _blocks(_bounding(vectors), np.array([threshold - ROUNDING], np.float32)):
+        _make_exact(_rows(vectors), scratch, first, _rows(block))
+        blocks.append(block > threshold)
+        first, edges = first + block.shape[0], edges + blocks[-1].nnz
         limits.require_at_most(edges, limits.MOST_EDGES, "pairs with similar texts")
-        blocks.append(block > 0)
     return sp.vstack(blocks, format="csr")
 
 
@@ -44,6 +48,19 @@ def within_groups(vectors: Csr, group_of: Ints) -> tuple[Floats, Floats]:
     members, ends = np.argsort(group_of, kind="stable"), sizes.cumsum()
     _compare_members(_rows(vectors), vectors.shape[1], members, ends, highest, total)
     return highest, total / np.maximum(sizes * (sizes - 1) / 2, 1)
+
+
+def _bounding(vectors: Csr) -> Csr:
+    """Rows whose dot products are at least the true ones, and several times cheaper.
+
+    The most frequent terms make most of the work. By the Cauchy-Schwarz inequality, one column
+    with their length can stand in for them.
+    """
+    by_use = np.argsort(-np.bincount(vectors.indices, minlength=vectors.shape[1]))
+    weight = vectors.power(2).sum(axis=0)[by_use].cumsum()
+    frequent, rest = np.split(by_use, [weight.searchsorted(FREQUENT_WEIGHT * vectors.shape[0])])
+    length = np.sqrt(vectors[:, frequent].power(2).sum(axis=1))
+    return sp.hstack([vectors[:, rest], sp.csr_array(length[:, None])], format="csr")
 
 
 def _blocks(vectors: Csr, floor: Floats) -> Iterator[Csr]:
@@ -104,21 +121,38 @@ def _compare_with_later(
 
 
 @compiled
+def _make_exact(vectors: Rows, scratch: Floats, first: int, block: Rows) -> None:
+    starts, columns, values = block
+    for row in range(len(starts) - 1):
+        own = slice(starts[row], starts[row + 1])
+        _compare(vectors, scratch, first + row, columns[own], values[own])
+
+
+@compiled
+def _compare(vectors: Rows, scratch: Floats, row: int, others: Ints, out: Floats) -> None:
+    """`scratch` has a zero for each term, before and after."""
+    starts, terms, weights = vectors
+    own = slice(starts[row], starts[row + 1])
+    scratch[terms[own]] = weights[own]
+    for place, other in enumerate(others):
+        similarity = 0.0
+        for entry in range(starts[other], starts[other + 1]):
+            similarity += scratch[terms[entry]] * weights[entry]
+        out[place] = similarity
+    scratch[terms[own]] = 0
+
+
+@compiled
 def _compare_members(
     vectors: Rows, width: int, members: Ints, ends: Ints, highest: Floats, total: Floats
 ) -> None:
-    starts, terms, weights = vectors
-    spread_out = np.zeros(width, np.float32)
+    scratch = np.zeros(width, np.float32)
     group = 0
     for place, row in enumerate(members):
         while place >= ends[group]:
             group += 1
-        own = slice(starts[row], starts[row + 1])
-        spread_out[terms[own]] = weights[own]
-        for other in members[place + 1 : ends[group]]:
-            similarity = 0.0
-            for entry in range(starts[other], starts[other + 1]):
-                similarity += spread_out[terms[entry]] * weights[entry]
-            highest[group] = max(highest[group], similarity)
-            total[group] += similarity
-        spread_out[terms[own]] = 0
+        similarities = np.zeros(ends[group] - place - 1)
+        if len(similarities):
+            _compare(vectors, scratch, row, members[place + 1 : ends[group]], similarities)
+            highest[group] = max(highest[group], similarities.max())
+            total[group] += similarities.sum()

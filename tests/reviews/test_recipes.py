@@ -98,6 +98,15 @@ def test_yelp_edges_match_brute_force(reviews, save):
     assert pairs(build_reviews("yelp", save(reviews["yelp"])), USER_USER) == top | met
 
 
+@pytest.mark.parametrize("threshold", [0.2, 0.6])
+def test_the_cheap_bound_loses_no_similar_pair(threshold):
+    counts = np.random.default_rng(0).poisson(2 / np.arange(1, 40), (150, 39))
+    vectors = text.tf_idf(sp.csr_array(counts.astype("f")))
+    expected = np.triu((vectors @ vectors.T).toarray(), 1) > threshold
+    assert expected.any()
+    assert np.array_equal(similarity.pairs_above(vectors, threshold).toarray(), expected)
+
+
 def test_top_pairs_survive_a_rising_floor_and_leave_out_ties():
     vectors = text.tf_idf(sp.random_array((150, 30), density=0.3, rng=0, dtype="f").tocsr())
     exact = np.triu((vectors @ vectors.T).toarray(), 1)
