@@ -92,7 +92,7 @@ class Network(Model):
         self, chosen: list[Csr], beliefs: Floats, nodes: Ints, labels: Ints
     ) -> list[Csr]:
         sizes = self.task.class_sizes
-        for label in np.flatnonzero(sizes < sizes.max()):
+        for label in np.flatnonzero(sizes < sizes.max()).tolist():
             rows, members = np.flatnonzero(labels == label), self.task.members(label)
             wanted = [self.method.rho * np.diff(matrix.indptr)[rows] for matrix in chosen]
             most = int(

@@ -9,7 +9,8 @@ from torch.nn.functional import leaky_relu
 from benchmark.nn.attention_kernels import NO_EDGES, backward_kernel, forward_kernel
 from benchmark.nn.pattern import Pattern
 from benchmark.nn.sparse import Sparse, entry_dots_in_torch, product_in_torch
-from benchmark.nn.tensors import Function, as_array, has_kernel, take
+from benchmark.nn.tensors import Function, has_kernel, take
+from benchmark.nn.threads import total, zeros_in_thread
 
 
 class Attended(NamedTuple):
@@ -64,29 +65,32 @@ class _Attend(Function):
         own_keys: Tensor | None,
         values: Tensor,
     ) -> tuple[Tensor, Tensor]:
-        keys = values if own_keys is None else own_keys
-        shares = torch.empty_like(weights)
-        out = values.new_empty(len(queries), values.shape[1])
-        log_mass = values.new_empty(len(queries))
-        arrays = map(as_array, (weights, queries, keys, values, shares, out, log_mass))
+        queries, values = queries.contiguous(), values.contiguous()
+        keys = values if own_keys is None else own_keys.contiguous()
+        out, terms = values.new_empty(len(queries), values.shape[1]), torch.empty_like(weights)
+        scales, log_mass = values.new_empty(len(queries)), values.new_empty(len(queries))
         kernel = forward_kernel(keys.shape[1], values.shape[1], slope)
-        kernel(pattern.indptr, pattern.indices, *arrays)
+        by_row, whole = [queries, out, scales, log_mass], [weights, keys, values, terms]
+        pattern.in_threads(lambda rows: pattern.run(kernel, rows, by_row, *whole), out.shape[1])
         ctx.pattern, ctx.slope, ctx.tied = pattern, slope, own_keys is None
-        ctx.save_for_backward(weights, queries, keys, values, shares, out)
+        ctx.save_for_backward(queries, out, scales, *whole)
         return out, log_mass
 
     @staticmethod
     def backward(ctx: Any, grad_out: Tensor, grad_log_mass: Tensor) -> tuple[Tensor | None, ...]:
-        weights, queries, keys, values, shares, out = ctx.saved_tensors
-        grad_scores, grad_queries = torch.empty_like(shares), queries.new_empty(queries.shape)
-        grad_values = values.new_zeros(values.shape)
-        grad_keys = grad_values if ctx.tied else keys.new_zeros(keys.shape)
-        backward_kernel(keys.shape[1], values.shape[1], ctx.slope, ctx.tied)(
-            ctx.pattern.indptr,
-            ctx.pattern.indices,
-            *map(as_array, (queries, keys, values, shares, out, grad_out, grad_log_mass)),
-            *map(as_array, (grad_scores, grad_queries, grad_keys, grad_values)),
-        )
-        for_weights = ctx.needs_input_grad[2]
-        grad_weights = grad_scores / weights.where(weights > 0, 1.0) if for_weights else None
-        return None, None, grad_weights, grad_queries, None if ctx.tied else grad_keys, grad_values
+        queries, out, scales, weights, keys, values, terms = ctx.saved_tensors
+        grad_scores, grad_queries = torch.empty_like(terms), torch.empty_like(queries)
+        kernel = backward_kernel(keys.shape[1], values.shape[1], ctx.slope, ctx.tied)
+        by_row = [queries, out, scales, grad_out.contiguous(), grad_log_mass, grad_queries]
+
+        def part(rows: slice) -> tuple[Tensor, Tensor]:
+            for_values = zeros_in_thread(*values.shape)
+            sums = for_values if ctx.tied else zeros_in_thread(*keys.shape), for_values
+            ctx.pattern.run(kernel, rows, by_row, keys, values, terms, grad_scores, *sums)
+            return sums
+
+        for_keys, for_values = zip(*ctx.pattern.in_threads(part, out.shape[1]), strict=True)
+        soft = ctx.needs_input_grad[2]
+        grad_weights = grad_scores / weights.where(weights > 0, 1.0) if soft else None
+        grad_keys = None if ctx.tied else total(for_keys)
+        return None, None, grad_weights, grad_queries, grad_keys, total(for_values)

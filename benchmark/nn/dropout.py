@@ -10,6 +10,7 @@ from torch import Tensor
 from benchmark.arrays import Floats
 from benchmark.nn.simd import Kernel, compiled
 from benchmark.nn.tensors import Function, as_array, has_kernel
+from benchmark.nn.threads import over_rows
 
 
 def dropout(x: Tensor, rate: float, training: bool, *, relu: bool = False) -> Tensor:
@@ -23,11 +24,11 @@ def dropout(x: Tensor, rate: float, training: bool, *, relu: bool = False) -> Te
 def _kernel(relu: bool) -> Kernel:
     u32 = np.uint32
 
-    def drop(values: Floats, gate: Floats, seed: int, rate: float, out: Floats) -> None:
+    def drop(values: Floats, gate: Floats, out: Floats, seed: int, rate: float) -> None:
         cutoff, scale = u32(rate * 2.0**32), np.float32(1 / (1 - rate))
         for index in range(len(out)):
             # The mask is a hash (MurmurHash3's finaliser) of the position, so it is never stored.
-            bits = u32(u32(index) * u32(0x9E3779B1) + u32(seed))
+            bits = u32(u32(index + seed) * u32(0x9E3779B1))
             bits = u32(u32(bits ^ (bits >> u32(16))) * u32(0x85EBCA6B))
             bits = u32(u32(bits ^ (bits >> u32(13))) * u32(0xC2B2AE35))
             kept = (bits >= cutoff) & ((gate[index] > 0) | (not relu))
@@ -38,9 +39,12 @@ def _kernel(relu: bool) -> Kernel:
 
 def _drop(values: Tensor, gate: Tensor, seed: int, rate: float, relu: bool) -> Tensor:
     out = values.new_empty(values.shape)
-    _kernel(relu)(
-        as_array(values).ravel(), as_array(gate).ravel(), seed, rate, as_array(out).ravel()
-    )
+    kernel, flat = _kernel(relu), [as_array(x).ravel() for x in (values, gate, out)]
+
+    def part(span: slice) -> None:
+        kernel(*(x[span] for x in flat), seed + span.start, rate)
+
+    over_rows(part, out.numel(), 2 * out.numel())
     return out
 
 

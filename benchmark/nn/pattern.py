@@ -1,8 +1,9 @@
 """Where a sparse matrix has entries."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from benchmark.arrays import Csr
+from benchmark.nn.simd import Kernel
+from benchmark.nn.tensors import as_array
+from benchmark.nn.threads import over_rows
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +53,14 @@ class Pattern:
         indices = np.insert(self.indices, self.indptr[1:].astype(np.int64), diagonal[:-1])
         moved = np.arange(self.entry_count) + np.repeat(diagonal[:-1], np.diff(self.indptr))
         return Pattern(self.indptr + diagonal, indices, self.shape), torch.as_tensor(moved)
+
+    def run(self, kernel: Kernel, rows: slice, by_row: Sequence[Tensor], *whole: Tensor) -> None:
+        """Call a kernel on some rows: with their share of each `by_row` tensor, then the rest."""
+        indptr = self.indptr[rows.start : rows.stop + 1]
+        kernel(indptr, self.indices, *(as_array(x)[rows] for x in by_row), *map(as_array, whole))
+
+    def in_threads(self, work: Callable[[slice], T], width: int) -> list[T]:
+        return over_rows(work, self.shape[0], self.entry_count * max(width, 8), self.indptr)
 
     def require_shapes(self, per_row: Tensor | None, per_column: Tensor | None) -> None:
         """The kernels do not check bounds, so a wrong shape must stop here."""

@@ -4,6 +4,7 @@ A row is an LLVM vector whose width is fixed at compile time, so a running sum s
 and LLVM splits it to suit the processor. Matrices must be C-contiguous float32 of that width.
 """
 
+import math
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -17,8 +18,11 @@ from numba.extending import intrinsic, models, register_model
 Kernel: TypeAlias = Callable[..., None]
 Typed: TypeAlias = tuple[Any, Callable[..., Any]]
 
-FAST_MATH = ("reassoc", "contract", "nsz", "arcp", "nnan")
+FAST_MATH = ("reassoc", "contract", "nsz", "arcp")
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
+LANES = 16
+LOOK_AHEAD = 10
+LN2 = math.log(2)
 _SOURCE_CHECKSUM = zlib.crc32(Path(__file__).read_bytes())
 
 
@@ -47,6 +51,11 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, width: int) 
     matrix = context.make_array(signature.args[0])(context, builder, args[0])
     start = builder.gep(matrix.data, [builder.mul(args[1], args[1].type(width))])
     return builder.bitcast(start, ir.VectorType(FLOAT, width).as_pointer())
+
+
+def _repeat(builder: Any, number: Any, width: int) -> Any:
+    first_lane = builder.insert_element(ir.VectorType(FLOAT, width)(None), number, INT(0))
+    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(INT, width)(None))
 
 
 @intrinsic(prefer_literal=True)
@@ -81,8 +90,7 @@ def add_scaled(_: Any, total: Any, scale: Any, row: Any) -> Typed:
     """`total + scale * row`"""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        first_lane = builder.insert_element(args[0].type(None), args[1], INT(0))
-        lanes = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(INT, row.width)(None))
+        lanes = _repeat(builder, args[1], row.width)
         return builder.fadd(args[0], builder.fmul(lanes, args[2], flags=FAST_MATH), flags=FAST_MATH)
 
     return row(total, types.float32, row), emit
@@ -100,20 +108,45 @@ def dot(_: Any, left: Any, right: Any) -> Typed:
     return types.float32(left, right), emit
 
 
-@intrinsic
-def exp_of_negative(_: Any, x: Any) -> Typed:
-    """`exp(x)` for -80 ≤ x ≤ 0, to float32 accuracy. Unlike libm's, a loop over it vectorises."""
+@intrinsic(prefer_literal=True)
+def prefetch(_: Any, matrix: Any, indices: Any, position: Any, width: Any) -> Typed:
+    """Start loading `matrix[indices[position + LOOK_AHEAD]]`, if its rows fill a cache line."""
+    size = width.literal_value
 
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        ids, wide = context.make_array(indices)(context, builder, args[1]), args[2].type
+        ahead = builder.add(args[2], wide(LOOK_AHEAD))
+        ahead = builder.select(builder.icmp_signed("<", ahead, ids.nitems), ahead, args[2])
+        index = builder.zext(builder.load(builder.gep(ids.data, [ahead])), wide)
+        row = _address(context, builder, signature, (args[0], index), size)
+        start = builder.bitcast(row, FLOAT.as_pointer())
+        shape = ir.FunctionType(ir.VoidType(), [start.type, INT, INT, INT])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        for line in range(size // LANES):
+            builder.call(hint, [builder.gep(start, [INT(line * LANES)]), INT(0), INT(3), INT(1)])
+
+    return types.void(matrix, indices, types.intp, width), emit
+
+
+@intrinsic
+def exp_lanes(_: Any, array: Any, first: Any, top: Any) -> Typed:
+    """Turn `LANES` numbers x into exp(x − top), with the exponent clipped to between -60 and 0."""
+    floats, ints = ir.VectorType(FLOAT, LANES), ir.VectorType(INT, LANES)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        start = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        address = builder.bitcast(start, floats.as_pointer())
+        x = builder.fsub(builder.load(address, align=4), _repeat(builder, args[2], LANES))
+        x = builder.select(builder.fcmp_ordered("<", x, floats(-60.0)), floats(-60.0), x)
+        x = builder.select(builder.fcmp_ordered(">", x, floats(0.0)), floats(0.0), x)
         # exp(x) = 2^n · exp(r) with |r| ≤ ln(2) / 2, and exp(r) by its Taylor series.
-        ln2 = 0.6931471805599453
-        n = builder.fptosi(builder.fsub(builder.fmul(args[0], FLOAT(1 / ln2)), FLOAT(0.5)), INT)
-        r = builder.fsub(args[0], builder.fmul(builder.sitofp(n, FLOAT), FLOAT(ln2)))
-        series = FLOAT(1 / 720)
+        n = builder.fptosi(builder.fsub(builder.fmul(x, floats(1 / LN2)), floats(0.5)), ints)
+        r = builder.fsub(x, builder.fmul(builder.sitofp(n, floats), floats(LN2)))
+        series = floats(1 / 720)
         for coefficient in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
             term = builder.fmul(series, r, flags=("contract",))
-            series = builder.fadd(term, FLOAT(coefficient), flags=("contract",))
-        power = builder.bitcast(builder.shl(builder.add(n, INT(127)), INT(23)), FLOAT)
-        return builder.fmul(series, power)
+            series = builder.fadd(term, floats(coefficient), flags=("contract",))
+        power = builder.bitcast(builder.shl(builder.add(n, ints(127)), ints(23)), floats)
+        builder.store(builder.fmul(series, power), address, align=4)
 
-    return types.float32(types.float32), emit
+    return types.void(array, types.intp, types.float32), emit

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from benchmark.arrays import Csr, Features
+from benchmark.nn.dense import matmul
 from benchmark.nn.pattern import Pattern
 from benchmark.nn.sparse_kernels import dots_kernel, gather_kernel, scatter_kernel
-from benchmark.nn.tensors import Function, as_array, has_kernel, take
-
-THIN = 12
+from benchmark.nn.tensors import Function, has_kernel, take
+from benchmark.nn.threads import total, zeros_in_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +68,7 @@ class Sparse:
 
 
 def times(x: Tensor | Sparse, weight: Tensor) -> Tensor:
-    """x · weight. BLAS is about four times as fast on a few columns when each is contiguous."""
-    thin = weight.shape[1] <= THIN and not isinstance(x, Sparse)
-    return x @ (weight.T.contiguous().T if thin else weight)
+    return x @ weight if isinstance(x, Sparse) else matmul(x, weight)
 
 
 def as_matrix(features: Features) -> Tensor | Sparse:
@@ -100,20 +98,28 @@ def entry_dots_in_torch(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor
 
 
 def _gather(pattern: Pattern, values: Tensor, x: Tensor) -> Tensor:
-    out = x.new_empty(pattern.shape[0], x.shape[1])
-    gather_kernel(x.shape[1])(pattern.indptr, pattern.indices, *map(as_array, (values, x, out)))
+    x, width = x.contiguous(), x.shape[1]
+    out, kernel = x.new_empty(pattern.shape[0], width), gather_kernel(width)
+    pattern.in_threads(lambda rows: pattern.run(kernel, rows, [out], values, x), width)
     return out
 
 
 def _scatter(pattern: Pattern, values: Tensor, x: Tensor) -> Tensor:
-    out = x.new_zeros(pattern.shape[1], x.shape[1])
-    scatter_kernel(x.shape[1])(pattern.indptr, pattern.indices, *map(as_array, (values, x, out)))
-    return out
+    x, width = x.contiguous(), x.shape[1]
+    kernel = scatter_kernel(width)
+
+    def part(rows: slice) -> Tensor:
+        out = zeros_in_thread(pattern.shape[1], width)
+        pattern.run(kernel, rows, [x], values, out)
+        return out
+
+    return total(pattern.in_threads(part, width))
 
 
 def _dots(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
-    out = left.new_empty(pattern.entry_count)
-    dots_kernel(left.shape[1])(pattern.indptr, pattern.indices, *map(as_array, (left, right, out)))
+    left, right, width = left.contiguous(), right.contiguous(), left.shape[1]
+    out, kernel = left.new_empty(pattern.entry_count), dots_kernel(width)
+    pattern.in_threads(lambda rows: pattern.run(kernel, rows, [left], right, out), width)
     return out
 
 

@@ -3,16 +3,17 @@
 from functools import cache
 
 from benchmark.arrays import Floats, Ints
-from benchmark.nn.simd import Kernel, add_scaled, compiled, dot, load, store, zeros
+from benchmark.nn.simd import Kernel, add_scaled, compiled, dot, load, prefetch, store, zeros
 
 
 @cache
 def gather_kernel(width: int) -> Kernel:
-    def gather(indptr: Ints, indices: Ints, values: Floats, x: Floats, out: Floats) -> None:
+    def gather(indptr: Ints, indices: Ints, out: Floats, values: Floats, x: Floats) -> None:
         """out = A·x"""
         for row in range(len(out)):
             total = zeros(width)
             for entry in range(indptr[row], indptr[row + 1]):
+                prefetch(x, indices, entry, width)
                 total = add_scaled(total, values[entry], load(x, indices[entry], width))
             store(out, row, total)
 
@@ -21,11 +22,12 @@ def gather_kernel(width: int) -> Kernel:
 
 @cache
 def scatter_kernel(width: int) -> Kernel:
-    def scatter(indptr: Ints, indices: Ints, values: Floats, x: Floats, out: Floats) -> None:
+    def scatter(indptr: Ints, indices: Ints, x: Floats, values: Floats, out: Floats) -> None:
         """out += Aᵀ·x"""
         for row in range(len(x)):
             source = load(x, row, width)
             for entry in range(indptr[row], indptr[row + 1]):
+                prefetch(out, indices, entry, width)
                 column = indices[entry]
                 store(out, column, add_scaled(load(out, column, width), values[entry], source))
 
@@ -39,6 +41,7 @@ def dots_kernel(width: int) -> Kernel:
         for row in range(len(left)):
             source = load(left, row, width)
             for entry in range(indptr[row], indptr[row + 1]):
+                prefetch(right, indices, entry, width)
                 out[entry] = dot(source, load(right, indices[entry], width))
 
     return compiled(dots, width)

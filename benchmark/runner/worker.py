@@ -1,5 +1,7 @@
 """A worker process: it reads pickled jobs from standard input, and answers each with an outcome."""
 
+import ctypes
+import gc
 import os
 import pickle
 import sys
@@ -25,14 +27,23 @@ def serve() -> None:
     os.dup2(2, 1)
     # Weight decay drives unused weights into denormal numbers, which many processors crawl through.
     torch.set_flush_denormal(True)
+    gc.freeze()
     jobs: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_receive, args=(requests, jobs), daemon=True).start()
     answer: Outcome | None = None  # The first answer only says that the worker is ready.
     while True:
         pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
+        _release_memory()
         answer = _answer(jobs.get())
         sys.stdout.flush()
+
+
+def _release_memory() -> None:
+    """So that a run's peak is its own, and not what earlier runs left behind."""
+    gc.collect()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def _receive(requests: BinaryIO, jobs: SimpleQueue[bytes]) -> None:

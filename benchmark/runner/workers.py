@@ -11,9 +11,15 @@ from typing import Protocol
 
 from benchmark.runner.job import Outcome
 
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-# By default glibc hands every large tensor back to the kernel, and pays page faults for the next.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+# By default glibc hands each large tensor back to the kernel, and pays page faults for the next.
+# Once it keeps them, its caches of small blocks would pin the gaps between, so those are off.
+MALLOC = {
+    "mmap_threshold": 2**25,
+    "trim_threshold": 2**28,
+    "tcache_count": 0,
+    "mxfast": 0,
+    "hugetlb": 1,
+}
 
 
 class Workers(Protocol):
@@ -28,9 +34,13 @@ class Workers(Protocol):
 
 def worker_environment(threads: int) -> dict[str, str]:
     return {
-        **KEEP_FREED_MEMORY,
+        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={x}" for name, x in MALLOC.items()),
         **os.environ,
-        **dict.fromkeys(THREAD_VARIABLES, str(threads)),
+        "OMP_NUM_THREADS": str(threads),
+        "MKL_NUM_THREADS": str(threads),
+        # Our own threads share out NumPy's products, and idle OpenMP threads must leave them room.
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_WAIT_POLICY": "PASSIVE",
         "PYTHONHASHSEED": "0",
         "PYTHONPATH": os.pathsep.join(sys.path),
     }

@@ -49,7 +49,7 @@ class Proposal:
 
     def owners(self, relation: Relation) -> Ints:
         """The subgraph of each edge."""
-        return as_array(self.edges[relation].pattern.rows) // self.per_subgraph
+        return as_array(self.edges[relation].pattern.rows // self.per_subgraph)
 
     def best_edges(self) -> Floats:
         """The highest likelihood in each subgraph, or -1 if it has no edge to offer."""

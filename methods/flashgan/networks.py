@@ -15,7 +15,7 @@ from benchmark.nn.backbones.hgt import HgtLayer
 from benchmark.nn.hop import Hop
 from benchmark.nn.linear import Linear
 from benchmark.nn.pattern import Pattern
-from benchmark.nn.sparse import as_matrix
+from benchmark.nn.sparse import as_matrix, times
 
 from .pairs import pair_scores
 from .subgraphs import Subgraphs
@@ -46,11 +46,10 @@ class NodeGenerator(nn.Module):
         x = torch.randn(count, NOISE_WIDTH)
         for layer in self.layers[:-1]:
             x = leaky_relu(batch_norm(layer(x), None, None, training=True), LEAKY_SLOPE)
-        x = self.layers[-1](x)
+        features: Tensor = self.layers[-1](x)
         if self.entries is None:
-            return x
-        dropped = x.detach().scatter(1, x.topk(self.entries).indices, 0.0)
-        return x - dropped
+            return features
+        return features - features.detach().scatter(1, features.topk(self.entries).indices, 0.0)
 
 
 class Mixer(nn.Module):
@@ -104,5 +103,5 @@ class EdgeScorer(nn.Module):
 
     def forward(self, edges: Pattern, heads: Tensor, tails: Tensor) -> Tensor:
         for_heads, for_tails = self.first.weight.chunk(2)
-        left, right = torch.addmm(self.first.bias, heads, for_heads), tails @ for_tails
+        left, right = times(heads, for_heads).add_(self.first.bias), times(tails, for_tails)
         return pair_scores(edges, left, right, self.last.weight[:, 0]) + self.last.bias

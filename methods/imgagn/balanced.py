@@ -43,16 +43,18 @@ class Balanced:
     def first_layer(self, weight: Tensor, with_synthetic: bool = True) -> list[Tensor]:
         """Â X W, for the real nodes and then the synthetic ones."""
         if isinstance(self.features, Tensor) and self.features.shape[1] <= weight.shape[1]:
-            return [part @ weight for part in self._propagated_features[: 1 + with_synthetic]]
+            return [times(part, weight) for part in self._propagated_features[: 1 + with_synthetic]]
         projected = times(self.features, weight)
         of_anchors = take(projected, self.anchors)
-        real = (self.real @ projected).index_add_(0, self.anchors, self._to_anchors @ of_anchors)
-        return [real, self._to_synthetic @ of_anchors] if with_synthetic else [real]
+        real = (self.real @ projected).index_add_(
+            0, self.anchors, times(self._to_anchors, of_anchors)
+        )
+        return [real, times(self._to_synthetic, of_anchors)] if with_synthetic else [real]
 
     @cached_property
     def _propagated_features(self) -> tuple[Tensor, Tensor]:
         assert isinstance(self.features, Tensor)
-        return self.propagate(self.features, self.mix @ take(self.features, self.anchors))
+        return self.propagate(self.features, times(self.mix, take(self.features, self.anchors)))
 
     @cached_property
     def _to_anchors(self) -> Tensor:

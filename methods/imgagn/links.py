@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from benchmark.arrays import Floats
+from benchmark.nn.dense import matmul
 from benchmark.nn.simd import Kernel, compiled
-from benchmark.nn.sparse import THIN
 from benchmark.nn.tensors import Function, as_array, has_kernel
+
+THIN = 12
 
 
 class Links:
@@ -38,7 +40,7 @@ class Links:
 
 def _multiply(mask: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
     if x.shape[1] > THIN or len(x) != mask.shape[1] or not has_kernel(x):
-        return mask.to(x.dtype) @ x
+        return matmul(mask.to(x.dtype), x)
     product: Tensor = _ThinProduct.apply(mask, transposed, x)
     return product
 

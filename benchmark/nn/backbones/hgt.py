@@ -11,11 +11,13 @@ from benchmark.graph.graph import Graph, Relation
 from benchmark.nn.attention import attend
 from benchmark.nn.attention_kernels import NO_EDGES
 from benchmark.nn.backbones.base import Backbone, Hidden, Inputs, View
+from benchmark.nn.dense import add_multiple_, matmul
 from benchmark.nn.dropout import dropout
 from benchmark.nn.hop import Hop
 from benchmark.nn.linear import Linear
 from benchmark.nn.sparse import Sparse
 from benchmark.nn.tensors import first
+from benchmark.nn.threads import total
 from benchmark.nn.training import Training
 
 
@@ -62,8 +64,7 @@ class HgtLayer(nn.Module):
         index = self.kinds.index(kind)
         gate = self.skip[index].sigmoid()
         output = self.output[index] * gate
-        kept = torch.addcmul(output[-1], own, 1 - gate)
-        return kept.addmm_(gelu(message), output[:-1])
+        return add_multiple_(matmul(gelu(message), output[:-1]).add_(output[-1]), 1 - gate, own)
 
     def _gather(
         self, own: Tensor, x: Hidden, links: Mapping[Relation, Sparse], head: int
@@ -71,7 +72,7 @@ class HgtLayer(nn.Module):
         means, log_masses, values, present = [], [], [], []
         for relation, edges in links.items():
             affinity, value = self._projections(relation, head)
-            queries = torch.addmm(affinity[-1, :-1], own, affinity[:-1, :-1])
+            queries = matmul(own, affinity[:-1, :-1]).add_(affinity[-1, :-1])
             mean, log_mass = attend(edges, queries, x[relation.tail], x[relation.tail])
             present.append(log_mass > float(NO_EDGES))
             if len(links) > 1:
@@ -83,10 +84,8 @@ class HgtLayer(nn.Module):
         if len(links) > 1:
             shares = shares * torch.stack(log_masses).softmax(0)
             means = [mean * share[:, None] for mean, share in zip(means, shares, strict=True)]
-        message = shares.T @ torch.stack([value[-1] for value in values])
-        for mean, value in zip(means, values, strict=True):
-            message.addmm_(mean, value[:-1])
-        return message
+        message = total([matmul(mean, x[:-1]) for mean, x in zip(means, values, strict=True)])
+        return message.addmm_(shares.T, torch.stack([value[-1] for value in values]))
 
     def _projections(self, relation: Relation, head: int) -> tuple[Tensor, Tensor]:
         """Q Kᵀ and V for one relation and head."""
