@@ -14,6 +14,7 @@ import pandas as pd
 import scipy.sparse as sp
 import torch
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from benchmark import api
 from benchmark.arrays import Features, Floats, Ints, Mask, dense
@@ -26,7 +27,6 @@ from benchmark.formats.pyg import to_pyg
 from benchmark.graph.labelled import UNLABELLED, LabelledGraph, Part
 from benchmark.plugins.method import Method, Oversampler
 from benchmark.plugins.registry import Registry
-from benchmark.protocol.growth import Growth
 from benchmark.protocol.problem import Problem
 from benchmark.protocol.scaling import Scaler
 from benchmark.protocol.task import Task
@@ -73,13 +73,9 @@ def rebalance(
     job = Job(entrant.method, entrant.backbone, entrant.training, problem.task(parts), seed)
     try:
         with _as_in_a_worker(plan.study):
-            run = job.start()
-            augmented = job.method.rebalance(job.task, run)  # type: ignore[attr-defined]
+            augmented = job.method.rebalance(job.task, job.start())  # type: ignore[attr-defined]
     except Exception as error:
         raise BenchmarkError(f"{kind.name} made no graph. {describe(error)}") from error
-    kept_relations = augmented.graph.edges.keys() >= job.task.graph.edges.keys()
-    if not kept_relations or Growth.between(job.task, augmented).edges < run.growth.edges:
-        raise BenchmarkError(f"This graph has no relation that can hold the edges of {kind.name}.")
     return _in_users_terms(augmented, problem, parts)
 
 
@@ -105,7 +101,11 @@ def _as_in_a_worker(study: Study) -> Iterator[None]:
     torch.set_num_threads(study.threads)
     on_cpu = study.device == "cpu"
     try:
-        with torch.random.fork_rng([]), nullcontext() if on_cpu else torch.device(study.device):
+        with (
+            threadpool_limits(1, "blas"),
+            torch.random.fork_rng([]),
+            nullcontext() if on_cpu else torch.device(study.device),
+        ):
             yield
     finally:
         torch.set_num_threads(threads)

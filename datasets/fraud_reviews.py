@@ -36,7 +36,7 @@ class Yelp(Dataset):
         caveats=(
             "A random split leaks through reviewers. The 7,308 components are reviewers, and 99.6% "
             "of edges join equal labels, so the neighbours' training labels alone score AUC-PRC "
-            "0.84. Split by reviewer, they score chance, 0.05.",
+            "0.75. Split by reviewer, they score chance, 0.05.",
             "The file's row order gives the labels away: the row number scores AUC-PRC 0.9. "
             "Methods only ever see shuffled nodes.",
             "The feature rows appear to be in another order than the edges: only 42% of edges join "

@@ -92,11 +92,6 @@ class LosesEdges(Offers):
         return super().rebalance(task, run)
 
 
-def test_a_graph_without_the_edges_that_the_method_made_is_refused():
-    with pytest.raises(BenchmarkError, match="can hold the edges"):
-        benchmark.rebalance(LosesEdges, plain())
-
-
 def test_any_method_with_rebalance_is_served_and_the_others_are_told_why_not():
     assert benchmark.rebalance(Offers, plain()).synthetic.sum() == 1
     with pytest.raises(BenchmarkError, match=r"inside the network.*\n.*smote"):

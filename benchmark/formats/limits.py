@@ -12,14 +12,18 @@ MOST = {
     "feature columns": 10_000_000,
     "values in one array": 2_000_000_000,
     "classes": 1_000,
+    "rows": 1_000_000_000,
+    "columns": 20_000,
+    "bytes": 32 * 2**30,
 }
 ALWAYS_ALLOWED = 512 * MIB
 MOST_INFLATION = 300
 
 
-def require_at_most(count: int, what: str) -> None:
+def require_at_most(count: int, what: str, owner: object = None) -> None:
     if count > MOST[what]:
-        raise BenchmarkError(f"There are {count:,} {what}, and the limit is {MOST[what]:,}.")
+        subject = "There are" if owner is None else f"{owner} has"
+        raise BenchmarkError(f"{subject} {count:,} {what}, and the limit is {MOST[what]:,}.")
 
 
 def allowance(path: Path) -> int:

@@ -63,8 +63,10 @@ class Graph:
             relation = Relation(*key)
             matrix = _edge_matrix(relation, given, counts)
             if types.index(relation.head) > types.index(relation.tail):
-                relation, matrix = relation.reversed(), matrix.T
-            relations[relation] = _binary(matrix + relations.get(relation, 0))
+                relation, matrix = relation.reversed(), matrix.T.tocsr()
+            relations[relation] = (
+                _binary(matrix + relations[relation]) if relation in relations else matrix
+            )
         return cls(matrices, dict(sorted(relations.items())), target)
 
     @classmethod
@@ -212,13 +214,29 @@ def _edge_matrix(relation: Relation, given: Any, counts: Mapping[str, int]) -> C
     shape = counts[relation.head], counts[relation.tail]
     heads, tails = given.nonzero() if sp.issparse(given) else map(np.asarray, given)
     for kind, ids in ((relation.head, heads), (relation.tail, tails)):
-        outside = ids[(ids < 0) | (ids >= counts[kind])]
-        if len(outside):
+        if len(ids) and not 0 <= ids.min() <= ids.max() < counts[kind]:
+            outside = ids[~((ids >= 0) & (ids < counts[kind]))]
             raise BenchmarkError(
                 f"Relation {relation.name!r} names {kind} {outside[0]}, "
                 f"but those are numbered 0 to {counts[kind] - 1}."
             )
-    # A self loop is stored as a zero, which the caller's `_binary` drops.
-    present = (heads != tails) | (not relation.within_type)
-    matrix = sp.csr_array((present, (heads.astype(np.int32), tails.astype(np.int32))), shape=shape)
-    return matrix + matrix.T if relation.within_type else matrix
+    return _from_pairs(heads, tails, shape, symmetric=relation.within_type)
+
+
+def _from_pairs(heads: Ints, tails: Ints, shape: tuple[int, int], symmetric: bool) -> Csr:
+    """Sorting one number per edge is twice as fast as SciPy's way from pairs to sorted rows."""
+    if symmetric and (loops := heads == tails).any():
+        heads, tails = heads[~loops], tails[~loops]
+    directions = [(heads, tails), (tails, heads)] if symmetric else [(heads, tails)]
+    keys = np.empty((len(directions), len(heads), 2), "<i4")
+    for packed, (rows, columns) in zip(keys, directions, strict=True):
+        packed[:, 0], packed[:, 1] = columns, rows
+    ordered = keys.view("<i8").ravel()
+    ordered.sort()
+    is_new = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    ordered = ordered[is_new]
+    indptr = ordered.searchsorted(np.arange(shape[0] + 1) << 32).astype(np.int32)
+    return sp.csr_array(
+        (np.ones(len(ordered), np.float32), ordered.astype(np.int32), indptr), shape
+    )

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from benchmark.errors import BenchmarkError, describe
-from benchmark.formats.tables.delimited import _count_sound_rows, _header, _rows_below
+from benchmark.formats.tables.delimited import count_sound_rows, find_header, rows_below
 from benchmark.formats.tables.table import Role, Table, name_key, some
 from benchmark.reviews import limits
 from benchmark.reviews.fields import Field, decode
@@ -133,14 +133,14 @@ def _json_records(source: _Packed) -> Records:
 
 
 def _delimited_records(path: Path, roles: Sequence[Role]) -> Records:
-    header = _header(path, roles)
+    header = find_header(path, roles)
     if repeated := [name for name, uses in Counter(header.cells).items() if name and uses > 1]:
         raise BenchmarkError(f"{path} has several columns named {repeated[0]!r}. Keep one.")
     if header.number > 1:
         log.warning("%s: the rows above the header, row %d, are skipped.", path, header.number)
-    for row in _rows_below(path, header, strict=True):
+    for row in rows_below(path, header, strict=True):
         if len(row.cells) != len(header.cells):
-            _count_sound_rows(path, header)  # It raises, and names this row.
+            count_sound_rows(path, header)  # It raises, and names this row.
         yield row.number, dict(zip(header.cells, row.cells, strict=True))
 
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from benchmark.errors import BenchmarkError
-from benchmark.formats.tables.limits import require_within
+from benchmark.formats.limits import require_at_most
 from benchmark.formats.tables.table import Role, Table, name_key
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ class Row(NamedTuple):
 
 def read_delimited(path: Path, roles: Sequence[Role], escaped: bool) -> Table:
     """Every cell as text. The header is the first row that names the most of `roles`."""
-    header = _header(path, roles)
-    require_within(path, len(header.cells), "columns")
+    header = find_header(path, roles)
+    require_at_most(len(header.cells), "columns", path)
     if header.number > 1:
         log.warning(
             "%s: the table starts at row %d; what is above is skipped.", path, header.number
@@ -68,7 +68,7 @@ def _rows(path: Path, separator: str, strict: bool = False) -> Iterator[Row]:
             ) from None
 
 
-def _header(path: Path, roles: Sequence[Role]) -> Row:
+def find_header(path: Path, roles: Sequence[Role]) -> Row:
     wanted = [set(map(name_key, role.names)) for role in roles]
 
     def merit(row: Row) -> tuple[int, int, int]:
@@ -111,23 +111,23 @@ def _body(path: Path, header: Row) -> pa.Table:
             ),
         )
     except pa.ArrowInvalid as error:
-        if _count_sound_rows(path, header):
+        if count_sound_rows(path, header):
             raise BenchmarkError(f"Cannot read {path}: {error}") from None
         return pa.schema(dict.fromkeys(names, pa.string())).empty_table()
     # Arrow lets a quotation mark that is never closed swallow the rest of the file.
     if len(cells) and {"\n", "\r"} & set(cells.columns[-1][-1].as_py() or ""):
-        _count_sound_rows(path, header)
+        count_sound_rows(path, header)
     return cells
 
 
-def _rows_below(path: Path, header: Row, strict: bool = False) -> Iterator[Row]:
+def rows_below(path: Path, header: Row, strict: bool = False) -> Iterator[Row]:
     return (row for row in _rows(path, header.separator, strict) if row.number > header.number)
 
 
-def _count_sound_rows(path: Path, header: Row) -> int:
+def count_sound_rows(path: Path, header: Row) -> int:
     """Raise at the first row that is not."""
     count = 0
-    for row in _rows_below(path, header, strict=True):
+    for row in rows_below(path, header, strict=True):
         if len(row.cells) != len(header.cells):
             raise BenchmarkError(
                 f"{path}, row {row.number}: the header (row {header.number}) has "
@@ -139,7 +139,7 @@ def _count_sound_rows(path: Path, header: Row) -> int:
 
 
 def _row_number(path: Path, header: Row, index: int) -> int:
-    return next(islice(_rows_below(path, header), index, None)).number
+    return next(islice(rows_below(path, header), index, None)).number
 
 
 def _without_blank_rows(cells: pa.Table) -> pa.Table:

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmark.arrays import Floats, Ints, Mask
+from benchmark.formats.limits import require_at_most
 from benchmark.formats.tables.dates import read_dates
-from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.manifest import Nodes
 from benchmark.formats.tables.numbers import Numbers, share
 from benchmark.formats.tables.table import SAMPLE_SIZE, Column, Role
@@ -57,7 +57,9 @@ def read_features(
         except NoFeatureError as reason:
             if column.name or column.values.null_count < len(table):
                 column.warn(f"not used as a feature, since {reason}.")
-        require_within(f"Once encoded, {table.name}", len(features) * len(table), "values")
+        require_at_most(
+            len(features) * len(table), "values in one array", f"Once encoded, {table.name}"
+        )
     by_column = np.array([feature.values for feature in features], np.float32)
     return by_column.reshape(len(features), len(table)).T, [feature.name for feature in features]
 
@@ -158,7 +160,7 @@ def _vectors(column: Column) -> list[Feature]:
     lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
     width = int(lengths.max())
     column.refuse(lengths != width, f"is not a list of {width} numbers, as others are.")
-    require_within(column, width, "columns")
+    require_at_most(width, "columns", column)
     matrix = np.asarray(pc.list_flatten(lists)).reshape(len(lists), width)
     column.refuse(~np.isfinite(matrix).all(1), "holds a missing or infinite value.")
     return [Feature(f"{column.name}[{place}]", matrix[:, place]) for place in range(width)]

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from benchmark.arrays import Ints
 from benchmark.errors import BenchmarkError, unknown
+from benchmark.formats.limits import require_at_most
 from benchmark.formats.tables.features import word_key
 from benchmark.formats.tables.ids import as_keys, without_point_zero
-from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.manifest import Nodes
 from benchmark.formats.tables.numbers import MISSING, Numbers
 from benchmark.formats.tables.table import Column, mask, some
@@ -32,7 +32,7 @@ STRAY = -2
 def read_labels(column: Column, spec: Nodes) -> tuple[Ints, list[str]]:
     """A class for each node, and the classes' names. Of two, the second is the one to find."""
     spellings, codes = column.distinct()
-    require_within(column, len(spellings), "classes")
+    require_at_most(len(spellings), "classes", column)
     keys = [_label_key(spelling) for spelling in spellings]
     column.refuse(
         np.isin(codes, [code for code, key in enumerate(keys) if key.lstrip("+-") == "inf"]),

@@ -9,10 +9,10 @@ import scipy.sparse as sp
 
 from benchmark.arrays import Csr, Features, Ints
 from benchmark.errors import BenchmarkError
+from benchmark.formats.limits import require_at_most
 from benchmark.formats.tables.features import read_features
 from benchmark.formats.tables.ids import Ids
 from benchmark.formats.tables.labels import read_groups, read_labels, read_masks, read_split
-from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.manifest import Manifest, Nodes, Sparse
 from benchmark.formats.tables.numbers import Numbers
 from benchmark.formats.tables.table import Column, Role, Table, name_key, some
@@ -47,7 +47,7 @@ def read_nodes(spec: Nodes, manifest: Manifest, open_table: Opener) -> NodeType:
     is_target = spec is manifest.target
     label_role = Role.of("label", spec.label, "labels")
     table = open_table(spec.file, "nodes", [id_role(spec), *[label_role] * is_target])
-    require_within(table.name, len(table), "nodes")
+    require_at_most(len(table), "nodes", table.name)
     ids = Ids(table.require(id_role(spec)))
     numbers = Numbers(table, manifest.decimal)
     notes = _annotations(numbers, spec, table.require(label_role)) if is_target else None
@@ -90,7 +90,7 @@ def _annotations(numbers: Numbers, spec: Nodes, label: Column) -> Annotations:
 
 
 def _sparse_features(entries: Numbers, spec: Sparse, ids: Ids) -> Csr:
-    require_within(spec.file, spec.width, "feature columns")
+    require_at_most(spec.width, "feature columns", spec.file)
     node, column, value = map(entries.table.require, SPARSE_ROLES)
     places, values = entries.require(column), entries.require(value)
     column.refuse(

@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from benchmark.errors import BenchmarkError, describe
-from benchmark.formats.limits import require_within_allowance
+from benchmark.formats.limits import require_at_most, require_within_allowance
 from benchmark.formats.tables.delimited import read_delimited
-from benchmark.formats.tables.limits import require_within
 from benchmark.formats.tables.table import Role, Table
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
@@ -31,7 +30,7 @@ class Folder:
         if not path.is_file():
             raise BenchmarkError(f"There is no file {path}.")
         try:
-            require_within(path, path.stat().st_size, "bytes")
+            require_at_most(path.stat().st_size, "bytes", path)
             if path.suffix.lower() == ".parquet":
                 return _read_parquet(path, "nodes" if stem == "nodes" else "rows")
             return read_delimited(path, roles, self.escaped)
@@ -55,10 +54,10 @@ def _read_parquet(path: Path, row_unit: str) -> Table:
         # A few kilobytes can stand for billions of values, so the footer is checked first.
         footer = file.metadata
         groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
-        require_within(path, max(footer.num_rows, sum(g.num_rows for g in groups)), row_unit)
-        require_within(path, footer.num_columns, "columns")
+        require_at_most(max(footer.num_rows, sum(g.num_rows for g in groups)), row_unit, path)
+        require_at_most(footer.num_columns, "columns", path)
         chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
-        require_within(path, sum(chunk.num_values for chunk in chunks), "values")
+        require_at_most(sum(chunk.num_values for chunk in chunks), "values in one array", path)
         size = sum(max(4 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
         try:
             require_within_allowance(size, path)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from benchmark.arrays import Ints, Mask
 from benchmark.errors import BenchmarkError
-from benchmark.formats.tables.limits import require_within
+from benchmark.formats.limits import require_at_most
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class Table:
     """Where the user says what the columns mean."""
 
     def __post_init__(self) -> None:
-        require_within(self.name, self.cells.num_columns, "columns")
+        require_at_most(self.cells.num_columns, "columns", self.name)
         for name, count in Counter(self.cells.column_names).items():
             if name and count > 1:
                 raise BenchmarkError(f"{self.name} has {count} columns named {name!r}. Rename one.")

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -10,16 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
-import scipy.sparse as sp
 import tomli_w
 from numpy.typing import NDArray
 
 from benchmark.errors import BenchmarkError
 from benchmark.escaping import for_spreadsheet, one_line
 from benchmark.formats.tables.manifest import MANIFEST
+from benchmark.graph.graph import Relation
 from benchmark.graph.labelled import UNLABELLED, LabelledGraph, Part
 
 Style: TypeAlias = Literal["csv", "parquet"]
+EDGES_AT_ONCE = 2**20
 
 
 def write_tables(
@@ -105,27 +107,35 @@ class _Writer:
                 "column": entries.col,
                 "value": entries.data,
             }
-            file = self._save(f"features{suffix}", cells)
+            file = self._save(f"features{suffix}", [cells])
             spec["sparse"] = {"file": file, "width": features.shape[1]}
             if data.feature_names.get(kind):
                 spec["sparse"]["names"] = list(data.column_names(kind))
-        return {"type": kind, "file": self._save(f"nodes{suffix}", columns), **spec}
+        return {"type": kind, "file": self._save(f"nodes{suffix}", [columns]), **spec}
 
     def _edges(self) -> Iterator[dict[str, str]]:
         edges = self.data.graph.edges
-        for relation, matrix in edges.items():
-            pairs = sp.triu(matrix, format="coo") if relation.within_type else matrix.tocoo()
-            ends = {
-                "source": self.ids[relation.head].take(pairs.row),
-                "target": self.ids[relation.tail].take(pairs.col),
-            }
+        for relation in edges:
+            stem = f"edges-{relation.name}" if len(edges) > 1 else "edges"
             yield {
                 "relation": relation.name,
-                "file": self._save(f"edges-{relation.name}" if len(edges) > 1 else "edges", ends),
+                "file": self._save(stem, self._ends(relation)),
                 "source": "source",
                 "target": "target",
                 "source_type": relation.head,
                 "target_type": relation.tail,
+            }
+
+    def _ends(self, relation: Relation) -> Iterator[dict[str, pa.Array]]:
+        """In blocks: spelled out as ids, edges take many times the graph's own memory."""
+        matrix = self.data.graph.edges[relation]
+        for start in range(0, max(matrix.nnz, 1), EDGES_AT_ONCE):
+            tails = matrix.indices[start : start + EDGES_AT_ONCE]
+            heads = matrix.indptr.searchsorted(start + np.arange(len(tails)), "right") - 1
+            once = (heads < tails) | (not relation.within_type)
+            yield {
+                "source": self.ids[relation.head].take(heads[once]),
+                "target": self.ids[relation.tail].take(tails[once]),
             }
 
     def _cells(self, values: Iterable[Any]) -> pa.Array:
@@ -138,14 +148,16 @@ class _Writer:
             return pa.array(texts, pa.string())
         return cells
 
-    def _save(self, stem: str, columns: Mapping[str, Any]) -> str:
+    def _save(self, stem: str, blocks: Iterable[Mapping[str, Any]]) -> str:
         stem = self.files.claim(re.sub(r"[^\w-]", "_", stem)[:60])
         path = self.folder / f"{stem}.{self.style}"
-        table = pa.table(dict(columns))
-        if self.style == "csv":
-            pyarrow.csv.write_csv(table.rename_columns(list(map(_escaped, columns))), path)
-        else:
-            pyarrow.parquet.write_table(table, path)
+        as_csv = self.style == "csv"
+        tables = (pa.table([*x.values()], [*map(_escaped, x)] if as_csv else [*x]) for x in blocks)
+        first = next(tables)
+        opener = pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter
+        with opener(str(path), first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
         return path.name
 
 

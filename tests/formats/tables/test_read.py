@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmark.errors import BenchmarkError
+from benchmark.formats.limits import MOST
 from benchmark.formats.tables import from_frames, read_tables
-from benchmark.formats.tables.limits import LIMITS
 
 MANIFEST = """
 [[nodes]]
@@ -142,7 +142,7 @@ def test_a_small_parquet_file_with_a_huge_shape(tmp_path, monkeypatch):
     monkeypatch.setattr("benchmark.formats.limits.ALWAYS_ALLOWED", 0)
     with pytest.raises(BenchmarkError, match=r"nodes\.parquet: Its .* bytes declare"):
         read_tables(tmp_path)
-    monkeypatch.setitem(LIMITS, "nodes", 99_999)
+    monkeypatch.setitem(MOST, "nodes", 99_999)
     with pytest.raises(BenchmarkError, match="100,000 nodes, and the limit is 99,999"):
         read_tables(tmp_path)
 
