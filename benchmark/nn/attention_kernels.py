@@ -40,9 +40,7 @@ def forward_kernel(key_width: int, value_width: int, slope: float) -> Kernel:
         values: Floats,
         terms: Floats,
     ) -> None:
-        longest = 0
-        for row in range(len(out)):
-            longest = max(longest, np.int64(indptr[row + 1] - indptr[row]))
+        longest = np.diff(indptr).max() if len(out) else np.uint32(0)
         scores = np.zeros(longest + LANES, np.float32)
         for row in range(len(out)):
             start, stop = indptr[row], indptr[row + 1]

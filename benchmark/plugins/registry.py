@@ -1,11 +1,9 @@
 """Finding methods, datasets and backbones. Any class with a `name` in a plugin file is one."""
 
-import hashlib
 import importlib
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
@@ -16,6 +14,7 @@ from typing import Any, Generic, TypeVar
 from benchmark.errors import BenchmarkError, describe, unknown
 from benchmark.nn.backbones.base import Backbone
 from benchmark.plugins.dataset import Dataset
+from benchmark.plugins.folder import PluginFolder
 from benchmark.plugins.method import Method
 
 BUILT_IN = ("benchmark.methods", "benchmark.datasets", "benchmark.nn.backbones")
@@ -70,9 +69,11 @@ class Registry:
             self._scan(importlib.import_module(name))
         for entry in entry_points(group=ENTRY_POINT_GROUP):
             self._load(entry.load, entry.name)
-        for folder in dict.fromkeys(folder.resolve() for folder in folders):
-            with _as_package(folder) as package:
-                self._scan(package)
+        for path in dict.fromkeys(folder.resolve() for folder in folders):
+            folder = PluginFolder.read(path)
+            for name, file in folder.files.items():
+                if name.count(".") == 1 and not name.startswith("._"):
+                    self._load(partial(importlib.import_module, folder.package + name), file)
 
     def _scan(self, package: ModuleType) -> None:
         for finder, name, is_package in pkgutil.iter_modules(package.__path__):
@@ -97,25 +98,6 @@ class Registry:
                 self.datasets.add(found)
             elif issubclass(found, Backbone):
                 self.backbones.add(found)
-
-
-@contextmanager
-def _as_package(folder: Path) -> Iterator[ModuleType]:
-    """A fresh package for a folder, so that its files can import each other and edits are seen."""
-    if not folder.is_dir():
-        raise BenchmarkError(f"There is no plugin folder {folder}.")
-    name = f"imbgraph_plugins_{hashlib.sha256(bytes(folder)).hexdigest()[:8]}"
-    for stale in [module for module in sys.modules if module.partition(".")[0] == name]:
-        del sys.modules[stale]
-    package = sys.modules[name] = ModuleType(name)
-    package.__path__ = [str(folder)]
-    importlib.invalidate_caches()
-    # Python takes cached bytecode for current after an edit of equal length in the same second.
-    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        yield package
-    finally:
-        sys.dont_write_bytecode = usual
 
 
 def _origin(plugin: type) -> str:

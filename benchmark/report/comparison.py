@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from benchmark.analysis.metrics import primary_metric
 from benchmark.analysis.significance import ALPHA, Difference, efficiency, holm, paired_t_test
 from benchmark.arrays import Floats
-from benchmark.records.record import REFERENCE, Record, Setting, Variant
+from benchmark.records.record import REFERENCE, Record, Setting, Variant, marked
 
 FEWEST_MINORITY_TEST_NODES = 20
 
@@ -69,6 +70,16 @@ class Comparison:
     @property
     def records(self) -> list[Record]:
         return [record for row in self.rows for record in row.records]
+
+    @cached_property
+    def shared_marks(self) -> dict[str, Any]:
+        """The settings that every row has, which a table need only state once."""
+        first, *others = (row.variant.marks for row in self.rows)
+        return {name: x for name, x in first.items() if all(m.get(name) == x for m in others)}
+
+    def label(self, row: Row) -> str:
+        own = {name: x for name, x in row.variant.marks.items() if name not in self.shared_marks}
+        return marked(row.variant.method, own)
 
     @cached_property
     def minority_test_nodes(self) -> int:

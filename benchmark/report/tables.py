@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from benchmark.analysis.significance import Difference
-from benchmark.records.record import Record
+from benchmark.records.record import Record, spell
 from benchmark.report.comparison import FEWEST_MINORITY_TEST_NODES, Comparison, Row
 from benchmark.report.overview import Overview, overview
 
@@ -48,7 +48,7 @@ def score_table(comparison: Comparison) -> Table:
     metrics = shown_metrics(comparison)
     rows = [
         [
-            row.variant.label,
+            comparison.label(row),
             row.variant.backbone,
             *(mean_and_spread(row, metric) for metric in metrics),
             number(comparison.growth(row) or None, "+,.0%"),
@@ -59,7 +59,7 @@ def score_table(comparison: Comparison) -> Table:
     ]
     seeds = len({record.seed for record in comparison.records})
     title = (
-        f"{comparison.setting.label}: {comparison.setting.split} split, "
+        f"{_subject(comparison)}: {comparison.setting.split} split, "
         f"{seeds} seed{'s' * (seeds != 1)}, {comparison.minority_test_nodes} minority test nodes"
     )
     header = [
@@ -81,8 +81,8 @@ def significance_table(comparison: Comparison) -> Table:
             test = comparison.against_reference.get(row)
             reference = comparison.reference(row) or row
             cells = [number(gain, "+.3f"), interval(test), p_value(test), comparison.verdict(test)]
-            rows.append([row.variant.label, reference.variant.backbone, *cells])
-    title = f"{comparison.setting.label}: {TITLES[comparison.metric]} against vanilla"
+            rows.append([comparison.label(row), reference.variant.backbone, *cells])
+    title = f"{_subject(comparison)}: {TITLES[comparison.metric]} against vanilla"
     header = ["Method", "Vanilla on", "Diff.", "95% interval", "Adj. p", "Verdict"]
     return Table(title, header, rows, _test_notes(comparison))
 
@@ -131,8 +131,13 @@ def p_value(test: Difference | None) -> str:
     return "<0.001" if test and test.p < 0.001 else number(test.p if test else None, ".3f")
 
 
-def _name(row: Row) -> str:
-    return f"{row.variant.label} ({row.variant.backbone})"
+def _subject(comparison: Comparison) -> str:
+    shared = spell(comparison.shared_marks)
+    return comparison.setting.label + (f" with {shared}" if shared else "")
+
+
+def _name(comparison: Comparison, row: Row) -> str:
+    return f"{comparison.label(row)} ({row.variant.backbone})"
 
 
 def _test_notes(comparison: Comparison) -> list[str]:
@@ -144,12 +149,13 @@ def _test_notes(comparison: Comparison) -> list[str]:
         notes.append("A test needs two seeds or more.")
     elif comparison.best:
         close = [
-            _name(row)
+            _name(comparison, row)
             for row, test in comparison.against_best.items()
             if comparison.verdict(test) != "worse"
         ]
         others = ", ".join(close) or "none"
-        notes.append(f"Best mean: {_name(comparison.best)}. Not distinguishable from it: {others}.")
+        best = _name(comparison, comparison.best)
+        notes.append(f"Best mean: {best}. Not distinguishable from it: {others}.")
     return notes
 
 
@@ -159,7 +165,11 @@ def _shortcomings(comparison: Comparison, seeds: int) -> list[str]:
     for row in comparison.rows:
         faults = Counter((r.status, r.reason) for r in row.records if r.status != "ok")
         for (status, reason), count in faults.items():
-            notes.append(f"{_name(row)}: {count} of {len(row.records)} runs {status}. {reason}")
+            notes.append(
+                f"{_name(comparison, row)}: {count} of {len(row.records)} runs {status}. {reason}"
+            )
         if len(row.records) < seeds:
-            notes.append(f"{_name(row)} has only {len(row.records)} of the {seeds} seeds.")
+            notes.append(
+                f"{_name(comparison, row)} has only {len(row.records)} of the {seeds} seeds."
+            )
     return notes

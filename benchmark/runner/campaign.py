@@ -16,6 +16,7 @@ import psutil
 
 from benchmark.errors import describe
 from benchmark.graph.labelled import Part
+from benchmark.plugins.folder import folders_of
 from benchmark.protocol.splits import PARTS
 from benchmark.records.record import Counts, Provenance, Record
 from benchmark.records.store import Results, Scores
@@ -165,12 +166,14 @@ class Campaign:
 
 
 def _pickled(job: Job) -> bytes:
-    """The job, with the code of the user's own plugins inside it, since a worker may lack them."""
-    for plugin in (type(job.method), job.backbone):
+    """The job, with the code of the user's own plugins, since a worker may lack it."""
+    plugins = type(job.method), job.backbone
+    for plugin in plugins:
         package = plugin.__module__.partition(".")[0]
-        if package not in (PROJECT, "__main__") and not is_installed(plugin.__module__):
+        if not (package in (PROJECT, "__main__") or is_installed(package) or folders_of(plugin)):
             cloudpickle.register_pickle_by_value(sys.modules[package])
-    return bytes(cloudpickle.dumps(job))
+    # The folders come first: loading them makes their classes importable.
+    return bytes(cloudpickle.dumps((folders_of(*plugins), job)))
 
 
 def _workers(study: Study) -> Workers:

@@ -64,11 +64,13 @@ def input_not_mutated(subject: Subject) -> str | None:
 
 
 def independent_of_test_labels(subject: Subject) -> str | None:
+    if same_seed_same_scores(subject):
+        return None  # Then a difference proves nothing, and that check has already failed.
     data = subject.problem.data
     labels, test = data.labels.copy(), subject.problem.parts(0) == Part.TEST
     labels[test] = np.random.default_rng(0).permutation(labels[test])
     problem = replace(subject.problem, data=replace(data, labels=labels))
-    if subject.differs(execute(subject.job(problem))) and not same_seed_same_scores(subject):
+    if subject.differs(execute(subject.job(problem))):
         return "The scores changed when the test labels were scrambled."
     return None
 

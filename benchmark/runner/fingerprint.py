@@ -136,7 +136,7 @@ def _source_file(name: str, package: str) -> Path | None:
     parent = sys.modules.get(name.rpartition(".")[0])
     if file is None and hasattr(parent, "__path__") and (spec := importlib.util.find_spec(name)):
         file = spec.origin
-    return Path(file) if file and file.endswith(".py") else None
+    return Path(file) if file and file.endswith(".py") and Path(file).exists() else None
 
 
 @cache

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmark.audit import likely_leaks
 from benchmark.errors import BenchmarkError
 from benchmark.graph.labelled import LabelledGraph, Part
 from benchmark.nn.backbones.base import Backbone
@@ -96,6 +97,8 @@ def make_plan(study: Study) -> Plan:
             chosen = backbones or [registry.backbones[default]]
             entrants[default] = list(_entrants(study, methods, chosen, assignments, registry))
         cells += _cells(setting, problem, entrants[default], study.seeds)
+        for leak in likely_leaks(problem) if source.own_graph else ():
+            log.warning("Likely leak in %s: %s", setting.label, leak)
     return Plan(study, list({cell.key: cell for cell in cells}.values()), unavailable)
 
 

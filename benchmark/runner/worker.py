@@ -57,7 +57,7 @@ def _receive(requests: BinaryIO, jobs: SimpleQueue[bytes]) -> None:
 
 def _answer(request: bytes) -> Outcome:
     try:
-        job = pickle.loads(request)
+        _, job = pickle.loads(request)
     except Exception as error:
         return Outcome("failed", f"The worker could not load the job. {describe(error)}")
     process, finished = psutil.Process(), threading.Event()
