@@ -2,11 +2,13 @@ import os
 
 import pytest
 import torch
+from threadpoolctl import threadpool_limits
 
 from benchmark.cli.app import dispatch
 from benchmark.plugins.download import data_folder
 
 torch.set_num_threads(1)
+threadpool_limits(1)
 
 
 @pytest.fixture(autouse=True)

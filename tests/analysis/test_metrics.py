@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn import metrics as oracle
+
+from benchmark.analysis import metrics
+
+quick = settings(max_examples=30, derandomize=True, deadline=None)
+
+
+def sample(seed, classes, decimals):
+    rng = np.random.default_rng(seed)
+    labels = np.r_[np.arange(classes), rng.binomial(classes - 1, 0.25, 80)]
+    scores = 0.7 * rng.random((len(labels), classes)) + 0.3 * np.eye(classes)[labels]
+    return labels, scores.round(decimals)
+
+
+def decisions(labels, predicted, minority):
+    options = {"labels": minority, "average": "macro", "zero_division": 0}
+    recalls = oracle.recall_score(labels, predicted, average=None)
+    return {
+        "f1": oracle.f1_score(labels, predicted, **options),
+        "precision": oracle.precision_score(labels, predicted, **options),
+        "recall": oracle.recall_score(labels, predicted, **options),
+        "accuracy": oracle.accuracy_score(labels, predicted),
+        "macro_f1": oracle.f1_score(labels, predicted, average="macro"),
+        "balanced_accuracy": oracle.balanced_accuracy_score(labels, predicted),
+        "g_mean": recalls.prod() ** (1 / len(recalls)),
+    }
+
+
+@quick
+@given(st.integers(0, 999), st.sampled_from([0, 1, 6]), st.sampled_from([0.3, 0.6, 2.0]))
+def test_binary_metrics_equal_scikit_learn(seed, decimals, threshold):
+    labels, scores = sample(seed, 2, decimals)
+    scores = scores[:, 1]
+    expected = decisions(labels, scores >= threshold, [1]) | {
+        "auc_prc": oracle.average_precision_score(labels, scores),
+        "auc_roc": oracle.roc_auc_score(labels, scores),
+        "f1_at_half": oracle.f1_score(labels, scores >= 0.5),
+    }
+    found = metrics.binary_metrics(labels, scores, threshold)
+    assert found.keys() == set(metrics.METRICS)
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+@quick
+@given(st.integers(0, 999))
+def test_multiclass_metrics_equal_scikit_learn(seed):
+    labels, scores = sample(seed, 4, 2)
+    expected = decisions(labels, scores.argmax(1), [2, 3])
+    expected["auc_prc"] = np.mean(
+        [oracle.average_precision_score(labels == c, scores[:, c]) for c in (2, 3)]
+    )
+    found = metrics.multiclass_metrics(labels, scores, np.arange(4) >= 2)
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert metrics.selection_score(labels, scores) == pytest.approx(expected["macro_f1"])
+
+
+@quick
+@given(st.integers(0, 999), st.sampled_from([1, 6]))
+def test_the_threshold_has_the_best_f1(seed, decimals):
+    labels, scores = sample(seed, 2, decimals)
+    scores = scores[:, 1]
+    precision, recall, _ = oracle.precision_recall_curve(labels, scores)
+    best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-12))
+    threshold = metrics.best_threshold(labels == 1, scores)
+    assert oracle.f1_score(labels, scores >= threshold) == pytest.approx(best)
+
+
+def test_recall_at_k_shares_tied_places():
+    positive = np.array([True, False, True, False, False])
+    assert metrics.recall_at_k(positive, np.array([9, 8, 7, 6, 5.0])) == 0.5
+    assert metrics.recall_at_k(positive, np.array([9, 8, 8, 6, 5.0])) == 0.75
+    assert metrics.recall_at_k(positive, np.zeros(5)) == pytest.approx(0.4)

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from benchmark import api
+from benchmark.datasets.demo import Demo
+from benchmark.graph.labelled import UNLABELLED, Part
+from benchmark.plugins.registry import Registry
+from benchmark.records.record import REFERENCE
+from benchmark.runner.job import Job, execute
+
+DATASETS = Registry().datasets
+# Target nodes, undirected edges, features and the smallest class, as their publishers count them.
+PUBLISHED = [
+    ("yelp", {}, 23_831, 49_315, 32, 1_217),
+    ("amazon", {"vote_column": True}, 10_224, 175_608, 25, 693),
+    ("cora", {}, 2_708, 5_278, 1_433, 180),
+    ("citeseer", {}, 3_312, 4_536, 3_703, 249),
+    ("pubmed", {"natural_share": True}, 19_717, 44_324, 500, 4_103),
+    ("dblp", {"natural_share": True}, 17_716, 52_867, 1_639, 1_982),
+    ("tolokers", {}, 11_758, 519_000, 10, 2_566),
+    ("acm", {}, 4_019, 13_407 + 4_019, 1_902, 965),
+    ("photo", {}, 7_650, 119_081, 745, 331),
+    ("computers", {}, 13_752, 245_861, 767, 291),
+    ("coauthor-cs", {}, 18_333, 81_894, 6_805, 118),
+    ("planetoid-cora", {}, 2_708, 5_278, 1_433, 180),
+    ("planetoid-citeseer", {}, 3_327, 4_552, 3_703, 264),
+    ("planetoid-pubmed", {}, 19_717, 44_324, 500, 4_103),
+]
+
+
+def counts(data):
+    graph = data.graph
+    return (
+        graph.target_count,
+        graph.directed_edge_count // 2,
+        graph.target_features.shape[1],
+        data.class_counts.min(),
+    )
+
+
+@pytest.mark.parametrize("row", PUBLISHED, ids=lambda row: row[0])
+def test_counts_are_the_published_ones_and_the_card_tells_the_defaults(row, real_data):
+    name, parameters, *expected = row
+    kind = DATASETS[name]
+    data = kind(**parameters).load()
+    assert list(counts(data)) == expected
+    nodes, _, width, _ = counts(data := kind().load() if parameters else data)
+    edges = [m.nnz // (1 + relation.within_type) for relation, m in data.graph.edges.items()]
+    assert all(f"{count:,} " in kind.card.counts for count in (nodes, width, *edges))
+
+
+@pytest.mark.parametrize(("name", "share"), [("pubmed", 0.0525), ("dblp", 0.0131)])
+def test_the_minority_is_thinned_to_the_papers_share(name, share, real_data):
+    assert DATASETS[name]().load().labels.mean() == pytest.approx(share, abs=5e-5)
+
+
+def test_amazon_drops_the_vote_column_and_unlabels_the_first_users(real_data):
+    safe, leaky = (DATASETS["amazon"](vote_column=kept).load() for kept in (False, True))
+    assert np.array_equal(safe.graph.target_features, np.delete(leaky.graph.target_features, 19, 1))
+    assert np.flatnonzero(safe.labels != UNLABELLED).tolist() == list(range(2_295, 10_224))
+
+
+def test_no_edge_of_yelp_crosses_its_default_split(real_data):
+    problem = api.plan(REFERENCE, "yelp", seeds=1).cells[0].problem
+    parts, (heads, tails) = problem.parts(0), problem.data.graph.adjacency.nonzero()
+    assert np.array_equal(parts[heads], parts[tails])
+    assert np.mean(parts == Part.TEST) == pytest.approx(0.2, abs=0.005)
+
+
+def test_the_literatures_settings_are_marked_and_kept_apart(real_data):
+    def settings(name, **options):
+        return {
+            cell.setting.key: cell.setting.label
+            for cell in api.plan(REFERENCE, name, seeds=1, **options).cells
+        }
+
+    assert settings("yelp", split="grouped") == settings("yelp")
+    found = (
+        settings("yelp")
+        | settings("yelp", split="random")
+        | settings("amazon", set={"vote_column": [False, True]})
+    )
+    assert list(found.values()) == [
+        "yelp",
+        "yelp [split=random]",
+        "amazon",
+        "amazon [vote_column=true]",
+    ]
+
+
+def test_demo_is_seeded_and_has_the_size_of_flashgans_yelp_graph():
+    data = Demo().load()
+    assert counts(data) == (5_052, 565_540 + 12_624 + 47_928, 32, 960)
+    assert data.graph.size_mib == pytest.approx(19.90, rel=0.02)
+    assert (
+        Demo(size=0.1).load().digest()
+        == Demo(size=0.1).load().digest()
+        != Demo(size=0.1, seed=1).load().digest()
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"), [("demo", 0.25, 0.7), ("yelp", 0.33, 0.8), ("cora", 0.85, 1)]
+)
+def test_a_plain_network_learns_but_finds_no_leak(name, low, high, request):
+    if name != "demo":
+        request.getfixturevalue("real_data")
+    cell = api.plan(REFERENCE, name, seeds=1, backbone="sage" if name == "demo" else "gcn").cells[0]
+    entrant, task = cell.entrant, cell.problem.task(cell.problem.parts(0))
+    outcome = execute(Job(entrant.method, entrant.backbone, entrant.training, task, seed=0))
+    assert low < max(outcome.series["validation_score"]) <= high

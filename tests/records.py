@@ -1,0 +1,56 @@
+"""Records with made-up figures, for the tests of what reads them."""
+
+from benchmark.analysis.metrics import METRICS
+from benchmark.protocol.growth import Growth
+from benchmark.records.record import Counts, Provenance, Record, Setting, Variant
+
+
+def made_up(
+    method,
+    scores,
+    backbone="gcn",
+    code="",
+    finished=0,
+    minority_test=20,
+    dataset="made-up",
+    resampled=True,
+    synthetic=False,
+):
+    setting = Setting(
+        key=dataset,
+        dataset=dataset,
+        marks={},
+        dataset_parameters={},
+        data_digest="",
+        split="random",
+        shares=(0.7, 0.1, 0.2),
+        imbalance=None,
+        resampled=resampled,
+        synthetic=synthetic,
+        classes=("common", "rare"),
+        default_backbone="gcn",
+        size_mib=1,
+    )
+    return [
+        Record(
+            key=f"{dataset}-{method}-{backbone}-{code}-{seed}",
+            setting=setting,
+            variant=Variant(method=method, backbone=backbone, marks={}, code=code),
+            seed=seed,
+            parameters={},
+            status="ok",
+            reason="",
+            metrics=dict.fromkeys(METRICS, score),
+            validation_metrics=dict.fromkeys(METRICS, score),
+            threshold=0.5,
+            counts=Counts(train=700, validation=100, test=200, minority_test=minority_test),
+            growth=Growth(),
+            epochs=1,
+            seconds=1,
+            peak_mib=1,
+            provenance=Provenance(
+                finished=finished, device="cpu", threads=1, commit=None, versions={}
+            ),
+        )
+        for seed, score in enumerate(scores)
+    ]

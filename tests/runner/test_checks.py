@@ -1,0 +1,91 @@
+"""Each conformance check catches a plugin that is broken in its way, and no other check does."""
+
+import gc
+import secrets
+
+import numpy as np
+import pytest
+
+import benchmark
+from benchmark.methods.oversampling import Oversampling
+from benchmark.plugins.method import Method
+from benchmark.protocol.problem import Problem
+from benchmark.runner.checks import findings
+
+
+class Scorer(Method):
+    training_defaults = None
+
+    def score(self, task, run):
+        return run.rng.random((task.real_count, task.class_count))
+
+
+class Unseeded(Scorer):
+    name = "unseeded"
+
+    def score(self, task, run):
+        return super().score(task, run) + secrets.randbelow(10**6)
+
+
+class Mutating(Scorer):
+    name = "mutating"
+
+    def score(self, task, run):
+        task.train.labels[:] = 0
+        return super().score(task, run)
+
+
+class NotANumber(Scorer):
+    name = "not-a-number"
+
+    def score(self, task, run):
+        return super().score(task, run) * np.nan
+
+
+class TooShort(Scorer):
+    name = "too-short"
+
+    def score(self, task, run):
+        return super().score(task, run)[task.train.nodes]
+
+
+class Peeking(Scorer):
+    name = "peeking"
+
+    def score(self, task, run):
+        problems = (x for x in gc.get_objects() if type(x) is Problem)
+        known = {x.data.labels.tobytes() for x in problems if len(x.data.labels) == task.real_count}
+        return super().score(task, run) + sum(map(hash, known)) % 1000
+
+
+class IgnoresRatio(Oversampling):
+    name = "ignores-ratio"
+
+    def augment(self, task, run):
+        return Oversampling(ratio=1.0).augment(task, run)
+
+
+class Unread(Scorer):
+    name = "unread"
+    strength: float = 1.0
+
+
+@pytest.mark.parametrize(
+    ("plugin", "check"),
+    [
+        (Unseeded, "same_seed_same_scores"),
+        (Mutating, "input_not_mutated"),
+        (NotANumber, "finite_scores"),
+        (TooShort, "finite_scores"),
+        (Peeking, "independent_of_test_labels"),
+        (IgnoresRatio, "ratio_honoured"),
+        (Unread, "every_parameter_read"),
+    ],
+)
+def test_a_broken_plugin_is_caught(plugin, check):
+    assert [name for name, complaint in findings(plugin).items() if complaint] == [check]
+
+
+def test_check_raises_for_pytest():
+    with pytest.raises(AssertionError, match="Never read: strength"):
+        benchmark.check(Unread)

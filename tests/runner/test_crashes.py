@@ -1,0 +1,65 @@
+import errno
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.crashing import STUDY, kill_and_resume, mirrored_keys
+from tests.studies import TINY, scores_in, start, wait_until, write_plugin
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    out = tmp_path_factory.mktemp("clean")
+    start(*STUDY, "--out", out).communicate()
+    return scores_in(out)
+
+
+def test_kills_at_random_moments_end_in_the_same_scores(clean, tmp_path):
+    assert kill_and_resume(tmp_path, kills=4, seed=0) == 4
+    assert scores_in(tmp_path) == clean
+    assert mirrored_keys(tmp_path) == sorted(clean)
+
+
+def test_two_commands_can_share_a_folder(clean, tmp_path):
+    both = [start(*STUDY, "--jobs", 1, "--out", tmp_path) for _ in range(2)]
+    outputs = [process.communicate() for process in both]
+    assert [process.returncode for process in both] == [0, 0], outputs
+    assert scores_in(tmp_path) == clean
+    assert mirrored_keys(tmp_path) == sorted(clean)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_command_keeps_its_records_and_leaves_no_worker(how, tmp_path):
+    marker, out = tmp_path / "started", tmp_path / "out"
+    write_plugin(tmp_path, "slow", f"open({str(marker)!r}, 'w').close()\ntime.sleep(600)")
+    options = ("--seeds", 1, "--jobs", 1, "--plugins", tmp_path, "--out", out)
+    process = start("run", "--methods", "slow", *TINY, *options)
+    wait_until(marker.exists)
+    (worker,) = psutil.Process(process.pid).children()
+    process.send_signal(how)
+    # The worker holds the pipes too, so this returns only once it has gone.
+    _, stderr = process.communicate(timeout=60)
+    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    assert "Traceback" not in stderr
+    assert process.returncode == (-how if how == signal.SIGKILL else 130)
+    assert len(scores_in(out)) == 1
+
+
+def test_a_full_disk_loses_only_the_run_in_flight(clean, tmp_path, monkeypatch, cli):
+    sync = os.fsync
+
+    def fill_up(descriptor):
+        if len(list(tmp_path.glob("records/*.npz"))) >= 3:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        sync(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fill_up)
+        status, _, stderr = cli(*STUDY, "--jobs", 1, "--out", tmp_path)
+    assert status == 2
+    assert "No space left on device" in stderr
+    assert len(list((tmp_path / "records").iterdir())) == 3
+    assert cli(*STUDY, "--out", tmp_path)[0] == 0
+    assert scores_in(tmp_path) == clean

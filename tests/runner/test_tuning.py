@@ -1,0 +1,87 @@
+import shutil
+
+import pytest
+
+import benchmark
+from benchmark.records.store import Results
+from tests.samples import plain_data
+from tests.studies import mlflow_runs, scores_in
+
+BUDGET = 9
+
+
+def tune(out, **options):
+    data, options = plain_data((300, 100), shift=0.3), {"tune": BUDGET, "seeds": 2, **options}
+    return benchmark.run("smote", data, set={"epochs": 18, "width": 16}, out=out, **options)
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory):
+    return tune(tmp_path_factory.mktemp("tuned"))
+
+
+def trials_of(report, record):
+    return sorted(map(Results(report.folder).trials.get, record.trials), key=lambda x: x.trial)
+
+
+def test_every_method_gets_the_budget_on_each_split_and_starts_from_its_defaults(tuned):
+    assert [record.variant.method for record in tuned.records] == ["vanilla", "smote"] * 2
+    for record in tuned.records:
+        trials = trials_of(tuned, record)
+        assert [(trial.trial, trial.seed) for trial in trials] == [
+            (n, record.seed) for n in range(BUDGET)
+        ]
+        assert trials[0].parameters.items() >= {"learning_rate": 0.01, "dropout": 0.5}.items()
+        assert len({trial.parameters["learning_rate"] for trial in trials}) == BUDGET
+        assert {trial.parameters["width"] for trial in trials} == {16}
+        assert all(trial.metrics == {} for trial in trials)
+
+
+def test_the_winner_is_the_best_whole_trial_on_validation(tuned):
+    for record in tuned.records:
+        whole = [trial for trial in trials_of(tuned, record) if not trial.pruned]
+        best = max(whole, key=lambda trial: trial.validation_metrics["auc_prc"])
+        assert (record.parameters, record.validation_metrics) == (
+            best.parameters,
+            best.validation_metrics,
+        )
+
+
+def test_hopeless_trials_are_pruned(tuned):
+    pruned = [trial for trial in Results(tuned.folder).trials.records() if trial.pruned]
+    assert pruned
+    assert all(trial.epochs < 18 and trial.trial >= 5 for trial in pruned)
+
+
+def test_trials_and_winners_go_to_mlflow(tuned):
+    _, _, runs = mlflow_runs(tuned.folder)
+    by_key = {run.data.tags["imbgraph.key"]: run for run in runs}
+    assert len(runs) == len(by_key) == 4 * (BUDGET + 1)
+    for record in tuned.records:
+        winner = by_key[record.key]
+        assert float(winner.data.params["dropout"]) == record.parameters["dropout"]
+        assert {by_key[key].data.tags["mlflow.parentRunId"] for key in record.trials} == {
+            winner.info.run_id
+        }
+
+
+def test_an_interrupted_search_resumes_to_the_same_result(tuned, tmp_path):
+    store = Results(tuned.folder).trials
+    (tmp_path / "trials").mkdir()
+    early = [trial for trial in store.records() if trial.trial < 4 + 3 * trial.seed]
+    for trial in early:
+        shutil.copy(store.path(trial.key), tmp_path / "trials")
+    resumed = tune(tmp_path, jobs=1)
+    assert [record.trials for record in resumed.records] == [
+        record.trials for record in tuned.records
+    ]
+    assert scores_in(tmp_path) == scores_in(tuned.folder)
+    assert all(Results(tmp_path).trials.get(trial.key) == trial for trial in early)
+
+
+def test_a_shared_search_runs_once_and_is_marked(tmp_path):
+    report = tune(tmp_path, tune=2, tune_shared=True, jobs=1)
+    assert {trial.seed for trial in Results(tmp_path).trials.records()} == {0}
+    assert report.records[1].parameters == report.records[3].parameters
+    assert str(report).count("tuned_shared=2") == 2
+    assert report.runs["settings"].str.contains("tuned_shared=2").all()
