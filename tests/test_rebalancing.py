@@ -10,7 +10,6 @@ from benchmark.arrays import dense
 from benchmark.graph.graph import Graph
 from benchmark.graph.labelled import Part
 from benchmark.plugins.method import Oversampler
-from benchmark.protocol.growth import Growth
 from benchmark.protocol.problem import Problem
 from tests.formats.examples import COUNT, arrays, plain, pyg, shop
 
@@ -82,14 +81,6 @@ class Offers(Inside):
 
     def rebalance(self, task, run):
         return task.with_nodes(task.graph.target_features[:1], np.array([1]), {})
-
-
-class LosesEdges(Offers):
-    name = "loses-edges"
-
-    def rebalance(self, task, run):
-        run.growth = Growth(nodes=1, edges=5)
-        return super().rebalance(task, run)
 
 
 def test_any_method_with_rebalance_is_served_and_the_others_are_told_why_not():

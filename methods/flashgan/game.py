@@ -100,37 +100,53 @@ class Game:
         batch = Subgraphs.join([tries.select(chosen) for tries, chosen in successes])
         turns = np.concatenate([chosen for _, chosen in successes]) % wanted
         proposal = self.generator.propose(batch, groups, turns, reference)
-        return Round(groups.flatten(0, 1), reference, proposal, proposal.kept(np.array(thresholds)))
+        return Round(
+            groups.flatten(0, 1),
+            reference,
+            proposal,
+            proposal.kept(np.array(thresholds), at_least_one=True),
+        )
 
     @torch.no_grad()
     def sample(self, count: int, rng: np.random.Generator) -> tuple[Features, dict[Relation, Csr]]:
         """Synthetic nodes and their edges, at the threshold where training ended."""
-        each, threshold = self.rules.nodes_per_subgraph, replace(self.threshold, exhausted=False)
-        reference = self._reference(rng)
+        threshold, reference = replace(self.threshold, exhausted=False), self._reference(rng)
+        offered = GROUPS_PER_BATCH * self.rules.nodes_per_subgraph
         features, links, made, tries = [], [], 0, 2
         while made < count:
-            groups = self.generator.nodes(GROUPS_PER_BATCH * each).view(GROUPS_PER_BATCH, each, -1)
-            turns = np.arange(len(groups) * tries) % len(groups)
-            batch = self._subgraphs(self.centres, len(turns), rng)
-            proposal = self.generator.propose(batch, groups, turns, reference)
-            passed = np.flatnonzero((proposal.best_edges() > threshold.value) | threshold.exhausted)
-            placed, firsts = np.unique(turns[passed], return_index=True)
-            rows = (passed[firsts, None] * each + np.arange(each)).ravel()
-            kept = proposal.kept(np.full(batch.count, threshold.value))
-            edges = {r: _in_graph(proposal, r, mask)[rows] for r, mask in kept.items()}
-            linked = np.flatnonzero(sum(np.diff(matrix.indptr) for matrix in edges.values()))
-            features.append(
-                sp.csr_array(as_array(groups)[placed].reshape(-1, groups.shape[2])[linked])
-            )
-            links.append({relation: matrix[linked] for relation, matrix in edges.items()})
-            made += len(linked)
-            # A subgraph costs less than a group of nodes, so try more before asking for less.
-            if len(placed) < len(groups) / 2 and tries < MOST_TRIES:
+            nodes = self.generator.nodes(offered)
+            placed, edges = self._place(nodes, tries, threshold, reference, rng)
+            features.append(sp.csr_array(as_array(nodes)[placed]))
+            links.append(edges)
+            made += len(placed)
+            # A subgraph costs less than its nodes, so try more of them before asking for less.
+            if len(placed) < offered / 2 and tries < MOST_TRIES:
                 tries *= 2
-            elif len(placed) < len(groups) / 10:
+            elif len(placed) < offered / 50:
                 threshold.fall()
         joined = {r: sp.vstack([part[r] for part in links], format="csr")[:count] for r in links[0]}
         return sp.vstack(features, format="csr")[:count], joined
+
+    def _place(
+        self,
+        nodes: Tensor,
+        tries: int,
+        threshold: Threshold,
+        reference: Reference,
+        rng: np.random.Generator,
+    ) -> tuple[Ints, dict[Relation, Csr]]:
+        """Each node stays in the first of its subgraphs where it keeps an edge, or is dropped."""
+        groups = nodes.unflatten(0, (GROUPS_PER_BATCH, -1))
+        turns = np.arange(len(groups) * tries) % len(groups)
+        batch = self._subgraphs(self.centres, len(turns), rng)
+        proposal = self.generator.propose(batch, groups, turns, reference)
+        kept = proposal.kept(
+            np.full(batch.count, threshold.value), at_least_one=threshold.exhausted
+        )
+        edges = {relation: _in_graph(proposal, relation, mask) for relation, mask in kept.items()}
+        linked = np.flatnonzero(sum(np.diff(matrix.indptr) for matrix in edges.values()))
+        placed, firsts = np.unique(linked % len(nodes), return_index=True)
+        return placed, {relation: matrix[linked[firsts]] for relation, matrix in edges.items()}
 
     def _reference(self, rng: np.random.Generator) -> Reference:
         # Random subgraphs of a sparse graph hold almost no minority edge, so these are centred.

@@ -58,9 +58,11 @@ class Proposal:
             np.maximum.at(best, self.owners(relation), as_array(likelihoods))
         return best
 
-    def kept(self, thresholds: Floats) -> dict[Relation, Tensor]:
-        """The edges above their subgraph's threshold. Its best edge is always among them."""
-        floor = np.minimum(thresholds.astype(np.float32), np.nextafter(self.best_edges(), -1))
+    def kept(self, thresholds: Floats, at_least_one: bool) -> dict[Relation, Tensor]:
+        """The edges above their subgraph's threshold, or failing that its best, if so asked."""
+        floor = thresholds.astype(np.float32)
+        if at_least_one:
+            floor = np.minimum(floor, np.nextafter(self.best_edges(), -1))
         return {
             relation: likelihoods > torch.as_tensor(floor[self.owners(relation)])
             for relation, likelihoods in self.likelihoods.items()
