@@ -1,16 +1,8 @@
-"""How long a graph takes to load from CSV, beside the time pandas takes to read the same files.
+"""How long a graph takes to load from CSV, beside the time pandas takes to read the same files."""
 
-Run as `python -m perf.csv_loading [--ids text] [--nodes N] [--edges M]`, with pandas 3.1.
-"""
-
-import logging
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from timeit import repeat
-from typing import Literal
 
-import cyclopts
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -18,6 +10,7 @@ import pyarrow.compute as pc
 from pyarrow.csv import WriteOptions, write_csv
 
 from benchmark.formats.tables import read_tables
+from perf.measuring import median_seconds, print_table
 
 
 def write_random_graph(folder: Path, nodes: int, edges: int, text_ids: bool, width: int) -> None:
@@ -38,34 +31,21 @@ def write_random_graph(folder: Path, nodes: int, edges: int, text_ids: bool, wid
     write_csv(pa.table(edge_columns), folder / "edges.csv", unquoted)
 
 
-def main(
-    ids: Literal["integer", "text"] = "integer",
-    nodes: int = 1_000_000,
-    edges: int = 10_000_000,
-    width: int = 8,
-    repeats: int = 5,
-) -> None:
-    """Print the best of `repeats` times. `width` is the number of numeric features."""
-    logging.disable(logging.WARNING)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_random_graph(folder, nodes, edges, ids == "text", width)
+def compare(nodes: int = 1_000_000, edges: int = 10_000_000) -> None:
+    def row(ids: str) -> list[str]:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            write_random_graph(folder, nodes, edges, ids == "Text", width=8)
 
-        def pandas(threads: int | None) -> list[pd.DataFrame]:
-            with pd.option_context("mode.max_threads", threads):
-                return [pd.read_csv(file) for file in folder.iterdir()]
+            def pandas(threads: int | None) -> list[pd.DataFrame]:
+                with pd.option_context("mode.max_threads", threads):
+                    return [pd.read_csv(file) for file in folder.iterdir()]
 
-        readers: dict[str, Callable[[], object]] = {
-            "imbgraph": lambda: read_tables(folder),
-            "pandas": lambda: pandas(None),
-            "pandas, one thread": lambda: pandas(1),
-        }
-        times = {
-            name: min(repeat(read, number=1, repeat=repeats)) for name, read in readers.items()
-        }
-    for name, seconds in times.items():
-        print(f"{name:20} {seconds:5.2f} s   imbgraph takes {times['imbgraph'] / seconds:.1f}×")
+            readers = (lambda: read_tables(folder), lambda: pandas(None), lambda: pandas(1))
+            ours, *theirs = map(median_seconds, readers)
+        return [ids, f"{ours:.2f} s", *(f"{x:.2f} s ({ours / x:.1f}×)" for x in theirs)]
 
-
-if __name__ == "__main__":
-    cyclopts.run(main)
+    header = ["Ids", "The checked graph", "`pandas.read_csv` alone", "The same, on one thread"]
+    print_table(
+        f"{nodes:,} nodes and {edges:,} edges from CSV", header, map(row, ("Integers", "Text"))
+    )

@@ -1,9 +1,5 @@
-"""Time and memory of `build-reviews` on generated reviews.
+"""Time and memory of `build-reviews` on generated reviews."""
 
-python -m perf.review_graphs yelp 25000 100000 --reviews-per-user 3.5
-"""
-
-import argparse
 import json
 import os
 import subprocess
@@ -19,8 +15,16 @@ from typing import Any
 import numpy as np
 
 from benchmark.arrays import Ints
+from perf.measuring import print_table
 
 VOCABULARY, WORDS_PER_REVIEW, REVIEWS_PER_PRODUCT = 100_000, 100, 45
+CASES = [
+    ("yelp", 10_000, 3.5),
+    ("yelp", 100_000, 3.5),
+    ("yelp", 100_000, 1.3),
+    ("amazon", 100_000, 3.5),
+    ("amazon", 1_000_000, 3.5),
+]
 STOP_WORDS = ["the", "and", "I", "a", "to", "it", "of", "is", "for", "this"]
 
 
@@ -51,28 +55,32 @@ def generate(recipe: str, count: int, reviews_per_user: float) -> Iterator[dict[
         yield dict(zip(names.split(), shared + own, strict=True))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipe", choices=["yelp", "amazon"])
-    parser.add_argument("counts", type=int, nargs="+")
-    parser.add_argument("--reviews-per-user", type=float, default=3.5)
-    options = parser.parse_args()
-    for count in options.counts:
+def build(folder: Path, recipe: str, count: int, reviews_per_user: float) -> tuple[float, float]:
+    """Write `folder/graph`, and return the command's seconds and peak MiB."""
+    source = folder / "reviews.json"
+    with source.open("w") as file:
+        for review in generate(recipe, count, reviews_per_user):
+            print(json.dumps(review), file=file)
+    command = [sys.executable, "-m", "benchmark", "build-reviews", str(source), "--recipe", recipe]
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    child = subprocess.Popen([*command, "--to", str(folder / "graph")], stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def built(folder: Path, recipe: str, count: int) -> Path:
+    build(folder, recipe, count, reviews_per_user=3.5)
+    return folder / "graph"
+
+
+def measure() -> None:
+    def row(recipe: str, count: int, reviews_per_user: float) -> list[str]:
         with TemporaryDirectory() as folder:
-            source = Path(folder, "reviews.json")
-            with source.open("w") as file:
-                for review in generate(options.recipe, count, options.reviews_per_user):
-                    print(json.dumps(review), file=file)
-            command = [sys.executable, "-m", "benchmark", "build-reviews", str(source)]
-            start = time.perf_counter()
-            child = subprocess.Popen([*command, "--recipe", options.recipe, "--to", f"{folder}/g"])
-            usage = os.wait4(child.pid, 0)[2]
-            print(
-                f"{count:,} reviews: {time.perf_counter() - start:.1f} s, "
-                f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MiB",
-                flush=True,
-            )
+            seconds, peak = build(Path(folder), recipe, count, reviews_per_user)
+        users = int(count / reviews_per_user)
+        return [f"`{recipe}`", f"{count:,}", f"{users:,}", f"{seconds:.0f}", f"{peak:,.0f}"]
 
-
-if __name__ == "__main__":
-    main()
+    header = ["Recipe", "Reviews", "Users", "Seconds", "Peak MiB"]
+    print_table("`build-reviews`", header, (row(*case) for case in CASES))

@@ -20,7 +20,7 @@ from benchmark.plugins.folder import folders_of
 from benchmark.protocol.splits import PARTS
 from benchmark.records.record import Counts, Provenance, Record
 from benchmark.records.store import Results, Scores
-from benchmark.runner import provenance
+from benchmark.runner import memory, provenance
 from benchmark.runner.fingerprint import PROJECT, is_installed
 from benchmark.runner.job import Job, Outcome
 from benchmark.runner.plan import Cell, Plan, digest
@@ -48,7 +48,7 @@ def carry_out(plan: Plan) -> list[Record]:
     """A record for every cell, in the plan's order."""
     records = finished(plan)
     if pending := [cell for cell in plan.cells if cell.key not in records]:
-        with closing(_workers(plan.study)) as workers, Progress(len(pending)) as progress:
+        with closing(_workers(plan.study, pending)) as workers, Progress(len(pending)) as progress:
             made = Campaign(plan.study, workers, progress).complete(pending)
             records |= {record.key: record for record in made}
     return [records[cell.key] for cell in plan.cells]
@@ -176,12 +176,13 @@ def _pickled(job: Job) -> bytes:
     return bytes(cloudpickle.dumps((folders_of(*plugins), job)))
 
 
-def _workers(study: Study) -> Workers:
+def _workers(study: Study, cells: Sequence[Cell]) -> Workers:
     if study.scheduler:
         from benchmark.runner.cluster import ClusterWorkers
 
         return ClusterWorkers(study.scheduler, study.jobs, study.threads, study.time_limit)
     affinity = getattr(psutil.Process(), "cpu_affinity", None)
     cores = len(affinity()) if affinity else os.cpu_count() or 1
-    usual = max(1, cores // study.threads) if study.device == "cpu" else 1
+    fitting = memory.runs_that_fit(max(cell.bytes_needed for cell in cells))
+    usual = min(max(1, cores // study.threads), fitting) if study.device == "cpu" else 1
     return LocalWorkers(study.jobs or usual, study.threads, study.time_limit)

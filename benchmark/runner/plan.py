@@ -22,6 +22,7 @@ from benchmark.plugins.registry import Broken, Registry
 from benchmark.protocol.imbalance import Imbalance
 from benchmark.protocol.problem import SHARES, Problem, SplitKind
 from benchmark.records.record import REFERENCE, Setting, Variant
+from benchmark.runner import memory
 from benchmark.runner.assignments import Assignments
 from benchmark.runner.choices import Choice, choose_backbone, choose_dataset, choose_method
 from benchmark.runner.entrant import Entrant, parameter_names
@@ -39,6 +40,7 @@ class Cell:
     variant: Variant
     entrant: Entrant
     seed: int
+    bytes_needed: float
     trial: int | None = None
 
     @cached_property
@@ -96,7 +98,7 @@ def make_plan(study: Study) -> Plan:
         if (default := setting.default_backbone) not in entrants:
             chosen = backbones or [registry.backbones[default]]
             entrants[default] = list(_entrants(study, methods, chosen, assignments, registry))
-        cells += _cells(setting, problem, entrants[default], study.seeds)
+        cells += _cells(setting, problem, entrants[default], study)
         for leak in likely_leaks(problem) if source.own_graph else ():
             log.warning("Likely leak in %s: %s", setting.label, leak)
     return Plan(study, list({cell.key: cell for cell in cells}.values()), unavailable)
@@ -173,17 +175,20 @@ def _entrants(
 
 
 def _cells(
-    setting: Setting, problem: Problem, entrants: Sequence[Entrant], seeds: int
+    setting: Setting, problem: Problem, entrants: Sequence[Entrant], study: Study
 ) -> Iterator[Cell]:
-    for seed in range(seeds):
+    for seed in range(study.seeds):
         try:
             sizes = np.bincount(problem.data.labels[problem.parts(seed) == Part.TRAIN]).tolist()
             for entrant in entrants:
                 if isinstance(entrant.method, Oversampler):
                     entrant.method.require_room(sizes)
+                needed = memory.estimate(entrant, problem.data.graph, sizes)
+                if study.device == "cpu" and not study.scheduler:
+                    memory.require_fit(entrant, needed)
+                yield Cell(setting, problem, entrant.variant, entrant, seed, needed)
         except BenchmarkError as error:
             raise BenchmarkError(f"{setting.label}: {error}") from None
-        yield from (Cell(setting, problem, each.variant, each, seed) for each in entrants)
 
 
 def _require_device(study: Study) -> None:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 EXPERIMENT = "imbgraph"
+# Without it, the UI opens on its pages for language models.
+MODEL_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 FOLDER, KEY, STAMP = "imbgraph.folder", "imbgraph.key", "imbgraph.stamp"
 SUMMARY = ("auc_prc", "auc_roc", "f1", "macro_f1", "efficiency", "added_mib", "difference")
 TESTS = ("interval_low", "interval_high", "p_adjusted", "p_adjusted_to_best")
@@ -66,7 +68,7 @@ class Mirror:
         self.experiment: str = (
             found.experiment_id
             if found
-            else client.create_experiment(EXPERIMENT, connection.artifact_location)
+            else client.create_experiment(EXPERIMENT, connection.artifact_location, MODEL_TRAINING)
         )
         self.known = {
             run.data.tags[KEY]: Mirrored(run.info.run_id, run.data.tags.get(STAMP))
@@ -105,7 +107,8 @@ class Mirror:
         known = self.known.get(setting.key)
         if known and known.stamp == stamp:
             return known.run_id
-        run_id = known.run_id if known else self._create(setting.key, setting.label, newest, {})
+        started = min(record.provenance.finished - record.seconds for record in records)
+        run_id = known.run_id if known else self._create(setting.key, setting.label, started, {})
         figures: dict[str, list[float | None]] = {}
         for row in comparison.rows:
             fields = summary_row(comparison, row)

@@ -57,7 +57,7 @@ def command(
     tune_shared
         Search on the first split only. It is cheaper, but has seen other splits' test labels.
     jobs
-        Runs at a time. Default: as many as there are cores.
+        Runs at a time. Default: one per core, as far as memory allows.
     threads
         Threads within a run. Default: 1.
     device

@@ -33,6 +33,8 @@ class Backbone(nn.Module, ABC):
     name: ClassVar[str]
     defaults: ClassVar[Mapping[str, Any]] = {}
     """Where its `Training` differs from the common one."""
+    states_per_layer: ClassVar[float] = 1.0
+    """About how many nodes × width matrices training holds per layer, to estimate memory."""
 
     def __init__(self, graph: Graph, class_count: int, training: Training) -> None:
         super().__init__()

@@ -102,6 +102,7 @@ class Hgt(Backbone):
 
     name = "hgt"
     defaults = {"learning_rate": 0.005, "dropout": 0.2}
+    states_per_layer = 5.0
 
     def __init__(self, graph: Graph, class_count: int, training: Training) -> None:
         super().__init__(graph, class_count, training)

@@ -1,0 +1,45 @@
+"""How much memory a run needs, roughly, so that one which cannot fit says so before it starts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import psutil
+
+from benchmark.errors import BenchmarkError
+from benchmark.graph.graph import Graph
+from benchmark.plugins.method import Oversampler
+from benchmark.runner.entrant import Entrant
+
+GIB = 2**30
+INTERPRETER = 0.35 * GIB
+BYTES_PER_EDGE = 60
+"""The graph, and each layer's renumbered and normalised copy of it."""
+COPIES_OF_FEATURES = 4
+
+
+def estimate(entrant: Entrant, graph: Graph, class_sizes: Sequence[int]) -> float:
+    """Bytes. It is fitted to the built-in methods on large graphs, and errs on the low side."""
+    nodes, edges = sum(graph.counts.values()), graph.directed_edge_count
+    matrices = graph.features.values()
+    values = sum(x.size if isinstance(x, np.ndarray) else 2 * x.nnz for x in matrices)
+    method, training = entrant.method, entrant.training
+    if isinstance(method, Oversampler):
+        largest = max(class_sizes)
+        added = sum(max(0, method.ratio * largest - size) for size in class_sizes if size < largest)
+        values, nodes = values * (1 + added / nodes), nodes + added
+    states = 0 if entrant.kind.network not in (None, "gcn") else entrant.backbone.states_per_layer
+    values = COPIES_OF_FEATURES * values + states * training.layers * training.width * nodes
+    return float(INTERPRETER + BYTES_PER_EDGE * edges + 4 * values)
+
+
+def require_fit(entrant: Entrant, needed: float) -> None:
+    if needed > (present := psutil.virtual_memory().total):
+        raise BenchmarkError(
+            f"{entrant.variant.label} needs about {needed / GIB:.1f} GiB for one run, and this "
+            f"machine has {present / GIB:.1f}. Lower width, layers or ratio, or use a larger one."
+        )
+
+
+def runs_that_fit(needed: float) -> int:
+    """How many such runs to start at once. Each is given half as much again as its estimate."""
+    return max(1, int(psutil.virtual_memory().available // (1.5 * needed)))

@@ -1,0 +1,1 @@
+"""Speed, measured beside the peers. `python -m perf` runs it all; see docs/performance.md."""

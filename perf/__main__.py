@@ -1,0 +1,43 @@
+"""Run every measurement, or those named: python -m perf hgt epochs"""
+
+import logging
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import benchmark
+from benchmark.errors import unknown
+from perf import backbones, commands, csv_loading, kernels, methods, review_graphs, scale
+
+
+def with_unseen_graphs(measure):
+    """Graphs that the code was not tuned on. The last two are made here, as files."""
+    with TemporaryDirectory() as folder:
+        reviews, large = review_graphs.built(Path(folder), "yelp", 25_000), Path(folder, "large")
+        benchmark.save(benchmark.load("demo", size=10), large)
+        names = {name: name for name in ("acm", "computers", "coauthor-cs")}
+        measure({**names, "built from reviews": str(reviews), "demo × 10": str(large)})
+
+
+SECTIONS = {
+    "hgt": backbones.hgt_steps,
+    "epochs": partial(backbones.epochs, {name: name for name in backbones.MISSION}),
+    "unseen": partial(with_unseen_graphs, partial(backbones.epochs, with_examples=False)),
+    "kernels": kernels.limits,
+    "authors": methods.against_authors,
+    "methods": partial(with_unseen_graphs, methods.every_method),
+    "threads": scale.threads,
+    "scale": scale.scale,
+    "commands": commands.commands,
+    "loaders": commands.loaders,
+    "harness": commands.harness,
+    "csv": csv_loading.compare,
+    "reviews": review_graphs.measure,
+}
+
+logging.disable(logging.WARNING)
+for name in set(sys.argv[1:]) - SECTIONS.keys():
+    sys.exit(str(unknown("section", name, SECTIONS)))
+for name in sys.argv[1:] or SECTIONS:
+    SECTIONS[name]()

@@ -1,0 +1,110 @@
+"""Our backbones beside PyG's and DGL's: the same model, data, split and thread count."""
+
+from statistics import geometric_mean
+
+import torch
+
+from benchmark import api
+from benchmark.analysis.metrics import selection_score
+from benchmark.nn.adam import Adam
+from benchmark.nn.classifier import Classifier
+from benchmark.nn.losses import softmax
+from perf.measuring import in_own_process, median_seconds, print_table
+from perf.peers import PEERS
+
+MISSION = ("amazon", "yelp", "cora", "citeseer", "pubmed", "dblp")
+
+
+def load(dataset, backbone, method="vanilla", **settings):
+    cells = api.plan([method], [dataset], seeds=1, backbone=backbone, set=settings).cells
+    cell = next(cell for cell in cells if cell.variant.method == method)
+    return cell.entrant, cell.problem.task(cell.problem.parts(0))
+
+
+def ours(entrant, task):
+    training = entrant.training
+    model = Classifier(task, entrant.backbone, training)
+    optimiser = Adam(model.parameters(), training.learning_rate, decay=training.weight_decay)
+    return model, lambda: optimiser.minimise(model.loss(0)), model.predictor(task.validation.nodes)
+
+
+def theirs(peer, entrant, task):
+    training = entrant.training
+    model = PEERS[peer](task.graph, entrant.backbone.name, training)
+    optimiser = torch.optim.Adam(
+        model.parameters(), training.learning_rate, weight_decay=training.weight_decay
+    )
+    nodes, labels = map(torch.as_tensor, task.train)
+
+    def step():
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(model()[nodes], labels).backward()
+        optimiser.step()
+
+    return model, step, lambda: model()[task.validation.nodes]
+
+
+def time_sides(sides, dataset, backbone, with_validation, settings):
+    """Seconds for a training step, or for an epoch: a step and the validation score."""
+    entrant, task = load(dataset, backbone, **settings)
+    seconds = {}
+    for side in sides:
+        model, step, validate = (
+            ours(entrant, task) if side == "ours" else theirs(side, entrant, task)
+        )
+
+        def work(model=model, step=step, validate=validate):
+            model.train()
+            step()
+            if with_validation:
+                model.eval()
+                with torch.no_grad():
+                    selection_score(task.validation.labels, softmax(validate()).numpy())
+
+        seconds[side] = median_seconds(work, budget=0.5)
+    return seconds
+
+
+def hgt_steps():
+    def rows():
+        for dataset in ("tolokers", "demo"):
+            mine, pyg, dgl = (
+                in_own_process(time_sides, [side], dataset, "hgt", False, {})
+                for side in ("ours", "pyg", "dgl")
+            )
+            yield (
+                dataset,
+                f"{mine['ours'] * 1e3:.1f}",
+                *(f"{x * 1e3:,.0f} ({x / mine['ours']:.1f}×)" for x in (pyg["pyg"], dgl["dgl"])),
+                " / ".join(f"{side['peak_mib']:,.0f}" for side in (mine, pyg, dgl)),
+            )
+
+    header = ["Dataset", "Ours, ms", "PyG `HGTConv`", "DGL operators", "Peak MiB, in that order"]
+    print_table("An HGT training step", header, rows())
+
+
+def epochs(datasets, with_examples=True):
+    """`with_examples` adds PyG's edge-list form, which needs gigabytes on larger graphs."""
+    over_examples = []
+
+    def rows():
+        for title, dataset in datasets.items():
+            cells = []
+            for backbone in ("gcn", "sage", "gat", "hgt"):
+                # PyG's HGTConv has no sparse form, and is the slowest by far.
+                peers = ["dgl"] if backbone == "hgt" else ["pyg-sparse", "dgl"]
+                peers += ["pyg"] if with_examples and backbone != "hgt" else []
+                # PyG's GATConv makes a row per edge even from a sparse adjacency.
+                peers = ["dgl"] if backbone == "gat" and not with_examples else peers
+                seconds = in_own_process(time_sides, ["ours", *peers], dataset, backbone, True, {})
+                ratios = {peer: seconds[peer] / seconds["ours"] for peer in peers}
+                usual = f"{ratios['pyg']:.1f}×, " if "pyg" in ratios else ""
+                over_examples.extend([ratios["pyg"]] if usual else [])
+                cells.append(f"{seconds['ours'] * 1e3:.1f} ms ({usual}{min(ratios.values()):.1f}×)")
+            yield title, *cells
+
+    peers = "PyG as in its examples, then over " * with_examples
+    title = f"An epoch, and its speed-up over {peers}the fastest peer"
+    print_table(title, ["Dataset", "gcn", "sage", "gat", "hgt"], rows())
+    if over_examples:
+        print(f"\nGeometric mean over PyG as in its examples: {geometric_mean(over_examples):.1f}×")

@@ -1,0 +1,62 @@
+"""Every method per epoch, and three of them against the published speed of their authors' code."""
+
+import time
+
+from benchmark.plugins.registry import Registry
+from benchmark.runner.job import Job
+from perf.backbones import load, time_sides
+from perf.measuring import in_own_process, print_table
+
+# In epochs of a two-layer PyG GCN of width 128 on Cora, which is timed here as the unit.
+AUTHORS = {
+    ("imgagn", "gcn"): {"cora": 4, "amazon": 28},
+    ("graphsmote", "sage"): {"cora": 5, "amazon": 170},
+    ("pcgnn", "gcn"): {"cora": 2, "amazon": 7},
+}
+
+
+def time_method(method, dataset, backbone, epochs, settings=None):
+    """Seconds before the first epoch, and the mean of the epochs after it."""
+    name = "trees" if method == "xgb-graph" else "epochs"
+    entrant, task = load(
+        dataset, backbone, method, **{f"{method}.{name}": epochs}, **settings or {}
+    )
+    job = Job(
+        entrant.method,
+        entrant.backbone,
+        entrant.training.model_copy(update={"patience": epochs}),
+        task,
+        0,
+    )
+    run, ends = job.start(), []
+    run.log = lambda name, _: name == "validation_score" and ends.append(time.perf_counter())
+    started = time.perf_counter()
+    job.method.score(task, run)
+    epoch = (ends[-1] - ends[0]) / (len(ends) - 1)
+    return {"epoch": epoch, "before": max(0, ends[0] - started - epoch)}
+
+
+def against_authors():
+    unit = in_own_process(time_sides, ["pyg"], "cora", "gcn", True, {"width": 128})["pyg"]
+
+    def rows():
+        for (method, backbone), units in AUTHORS.items():
+            cells = []
+            for dataset, theirs in units.items():
+                epoch = in_own_process(time_method, method, dataset, backbone, 101)["epoch"]
+                cells.append(f"{epoch * 1e3:.1f} ms ({theirs * unit / epoch:.0f}×)")
+            yield method, *cells
+
+    title = f"An epoch, and its speed-up over the authors' code (the unit took {unit * 1e3:.0f} ms)"
+    print_table(title, ["Method", "cora", "amazon"], rows())
+
+
+def every_method(datasets):
+    def cell(method, dataset):
+        found = in_own_process(time_method, method, dataset, "gcn", 11)
+        return f"{found['before']:.1f} s + {found['epoch'] * 1e3:.1f} ms"
+
+    rows = (
+        (method, *(cell(method, x) for x in datasets.values())) for method in Registry().methods
+    )
+    print_table("On `gcn`: the time before training, plus an epoch", ["Method", *datasets], rows)

@@ -1,0 +1,65 @@
+"""What `--device cuda` would do, without a GPU: the same runs on a simulated second device."""
+
+import numpy as np
+import pytest
+import torch
+from torch.overrides import TorchFunctionMode
+from torch.utils._device import _device_constructors
+from torch.utils._pytree import tree_leaves
+
+from benchmark.plugins.registry import Registry
+from benchmark.runner.job import execute
+from tests.samples import job_of, plain_data, task_of, typed_data
+
+REGISTRY = Registry()
+
+
+class Remote(torch.Tensor):
+    """Like a GPU's tensor, it refuses to meet a local one, or to be an array unless forced."""
+
+    is_cpu = False
+
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        kwargs, name = kwargs or {}, getattr(function, "__name__", "")
+        if name == "__array__" or (name == "numpy" and not kwargs.get("force")):
+            raise TypeError("A tensor on the device was used as an array.")
+        tensors = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
+        if any(not isinstance(x, Remote) and x.ndim for x in tensors):
+            raise RuntimeError(f"{name} got tensors on two devices.")
+        return super().__torch_function__(function, types, args, kwargs)
+
+
+class RemoteByDefault(TorchFunctionMode):
+    """As `with torch.device(...)`: it reaches the same constructors, and so not `from_numpy`."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **kwargs or {})
+        moved = function in _device_constructors() and not (kwargs or {}).get("device")
+        return result.as_subclass(Remote) if moved else result
+
+
+def test_the_simulation_catches_a_stray_tensor():
+    with RemoteByDefault(), pytest.raises(RuntimeError, match="two devices"):
+        torch.ones(2) + torch.from_numpy(np.ones(2))
+
+
+@pytest.mark.parametrize("data", [typed_data(), plain_data(sparse=True)], ids=["typed", "sparse"])
+@pytest.mark.parametrize(
+    ("name", "backbone"),
+    [(name, "gcn") for name, kind in REGISTRY.methods.items() if kind.training_defaults is not None]
+    + [
+        (name, backbone)
+        for name in ("vanilla", "graphsmote")
+        for backbone in ("sage", "gat", "hgt")
+    ],
+)
+def test_the_torch_twins_give_the_kernels_scores(name, backbone, data):
+    kind = REGISTRY.methods[name]
+    # The twin of dropout draws other random numbers.
+    settings = {**kind.quick_settings, "epochs": 3, "dropout": 0}
+    job = job_of(kind, task_of(data), REGISTRY.backbones[backbone], **settings)
+    with RemoteByDefault():
+        remote = execute(job)
+    assert remote.reason == ""
+    np.testing.assert_allclose(remote.scores, execute(job).scores, atol=0.02)

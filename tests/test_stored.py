@@ -1,0 +1,30 @@
+"""What earlier releases stored still opens. The folders in `stored/` are never made again."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score
+
+import benchmark
+from benchmark.graph.labelled import Part
+from benchmark.records.store import Results
+
+STORED = Path(__file__).parent / "stored/format-1"
+
+
+def test_format_1_opens_whole(caplog):
+    report, data = benchmark.read_results(STORED / "results"), benchmark.load(STORED / "graph")
+    store = Results(report.folder).runs
+    assert [record.variant.method for record in report.records] == ["smote", "vanilla"]
+    assert "AUC-PRC" in str(report)
+    for record in report.records:
+        stored = store.scores(record.key)
+        test = stored.parts == Part.TEST
+        assert record.setting.data_digest == data.digest()
+        assert record.metrics["auc_prc"] == pytest.approx(
+            average_precision_score(data.labels[test], stored.scores[test])
+        )
+        assert len(store.series(record.key)["train_loss"]) == record.epochs
+    assert np.array_equal(data.class_counts, [30, 10])
+    assert caplog.text == ""
