@@ -65,6 +65,7 @@ def read_scores(
         if wanted is not None:
             names = [[r.variant.backbone if kind == "backbone" else str(r.seed)] for r in records]
             records = _named(f"{kind} in these results", str(wanted), records, names)
+    records = [record for record in records if record.setting.key == records[0].setting.key]
     graph = _reloaded(records[0].setting, data, Registry([Path(each) for each in plugins]))
     return _ranked(graph, _best_on_validation(records), results)
 

@@ -20,14 +20,14 @@ from benchmark.plugins.method import Method
 """
 
 
-def write_plugin(folder, name, body, file=None):
+def write_plugin(folder, name, body, file=None, trains=False):
     """A method that trains nothing. `body` is that of `score`."""
     folder.mkdir(exist_ok=True)
     source = f"""
 class Plugin(Method):
     name = {name!r}
     network = "none"
-    training_defaults = None
+    training_defaults = {"{}" if trains else None}
 
     def score(self, task, run):
 {textwrap.indent(textwrap.dedent(body), " " * 8)}

@@ -16,7 +16,7 @@ from tests.formats.examples import COUNT, arrays, plain, pyg, shop
 QUICK = {
     "smote": {},
     "oversampling": {},
-    "imgagn": {"epochs": 3, "steps": 2},
+    "imgagn": {"epochs": 3, "rounds": 2},
     "flashgan": {"epochs": 3, "generator_epochs": 3, "generator_width": 32, "subgraphs": 4},
 }
 

@@ -57,11 +57,8 @@ class PluginFolder(SourceLoader):
         return self.sources[path]
 
 
-def folders_of(*plugins: type) -> list[PluginFolder]:
-    loaders = (
-        getattr(sys.modules.get(plugin.__module__), "__loader__", None) for plugin in plugins
-    )
-    return [loader for loader in loaders if isinstance(loader, PluginFolder)]
+def installed_folders() -> list[PluginFolder]:
+    return [finder for finder in sys.meta_path if isinstance(finder, PluginFolder)]
 
 
 def _installed(files: dict[str, str], sources: dict[str, bytes]) -> PluginFolder:

@@ -22,6 +22,8 @@ class Method(Parameters):
 
     name: ClassVar[str]
     citation: ClassVar[str] = ""
+    note: ClassVar[str] = ""
+    """Shown under every table that the method is in, such as a departure from its paper."""
     search_space: ClassVar[Mapping[str, Range | Sequence[Any]]] = {}
     network: ClassVar[str | None] = None
     """The name of its own network, if it does not run on the chosen backbone."""
@@ -32,7 +34,7 @@ class Method(Parameters):
 
     @abstractmethod
     def score(self, task: Task, run: Run) -> Floats:
-        """A row of class scores for each real target node. Of two classes, class 1's will do."""
+        """Class probabilities per real target node. Of two classes, any score for 1 will do."""
 
 
 class LossMethod(Method):

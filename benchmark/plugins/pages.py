@@ -26,6 +26,7 @@ def _facts(plugin: type) -> Iterator[tuple[str, str]]:
         yield from (("Caveat", caveat) for caveat in card.caveats)
     if issubclass(plugin, Method):
         yield "Paper", plugin.citation
+        yield "Note", plugin.note
         yield "Own network", plugin.network or ""
         yield "Training defaults", spell(plugin.training_defaults or {})
         yield "Also tuned", ", ".join(plugin.search_space)

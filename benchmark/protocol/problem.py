@@ -66,7 +66,15 @@ class Problem:
             groups = self.data.groups if self.split == "grouped" else None
             parts = stratified_split(labels, groups, self.shares, rng)
         self._require_every_class(parts, seed)
-        return self.imbalance.impose(parts, labels, rng) if self.imbalance else parts
+        if self.imbalance is None:
+            return parts
+        cut = self.imbalance.impose(parts, labels, rng)
+        if np.array_equal(cut, parts):
+            raise BenchmarkError(
+                f"--imbalance {self.imbalance} removes no label, since the classes are already "
+                "more uneven than that. Leave it out, or raise its factor."
+            )
+        return cut
 
     def task(self, parts: Ints) -> Task:
         order = self.order[self.data.graph.target]

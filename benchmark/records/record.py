@@ -16,7 +16,10 @@ class Stored(BaseModel):
 
 
 class Setting(Stored):
-    """A dataset under a protocol. Runs are compared only within one `key`."""
+    """A dataset under a protocol. Runs are compared only within one `key`.
+
+    That covers the data, the protocol, and the code that all methods share.
+    """
 
     key: str
     dataset: str
@@ -46,6 +49,7 @@ class Variant(Stored):
     marks: dict[str, Any]
     """The parameters that differ from the defaults, and the tuning budget."""
     code: str
+    note: str = ""
 
     @property
     def label(self) -> str:
@@ -80,6 +84,7 @@ class Record(Stored):
     parameters: dict[str, Any]
     trial: int | None = None
     pruned: bool = False
+    lost: bool = False
     trials: list[str] = []
     """The keys of the trials that chose `parameters`."""
     status: Literal["ok", "failed", "skipped"]

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import time
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -17,6 +18,7 @@ from benchmark.records.files import write_atomically
 from benchmark.records.record import FORMAT, Record
 
 log = logging.getLogger(__name__)
+WANTED = "wanted.json"
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
 
 
@@ -72,20 +74,39 @@ class Results:
         self.runs, self.trials = Store(folder / "records"), Store(folder / "trials")
 
     def current(self) -> list[Record]:
-        records = current(self.runs.records())
+        records = current(self.runs.records(), self.wanted())
         if not records:
             raise BenchmarkError(f"There are no records in {self.folder}. `run` writes them.")
         return records
 
+    def wanted(self) -> dict[str, float]:
+        """When each key was last asked for. Without this file, the finishing times serve."""
+        try:
+            return dict(json.loads((self.folder / WANTED).read_bytes()))
+        except (OSError, ValueError):
+            return {}
 
-def current(records: Iterable[Record]) -> list[Record]:
-    """Of each dataset and each row, only the version that ran last. Versions are never pooled."""
-    by_age = sorted(records, key=lambda record: record.provenance.finished)
+    def note_wanted(self, keys: Iterable[str]) -> None:
+        """So that going back to an earlier version of a method brings its records back too."""
+        wanted = self.wanted() | dict.fromkeys(keys, time.time())
+        write_atomically(self.folder / WANTED, json.dumps(wanted).encode())
+
+
+def current(records: Iterable[Record], wanted: Mapping[str, float]) -> list[Record]:
+    """Of each row, the version that was last asked for. Versions are never pooled.
+
+    Of two settings with one label, as after the data has changed, the later comes first.
+    """
+    by_age = sorted(records, key=lambda r: max(r.provenance.finished, wanted.get(r.key, 0)))
     rows = [(r.setting.label, r.variant.label, r.variant.backbone) for r in by_age]
-    data = {row[0]: record.setting.key for row, record in zip(rows, by_age, strict=True)}
-    alive = [(row, r) for row, r in zip(rows, by_age, strict=True) if r.setting.key == data[row[0]]]
-    code = {row: record.variant.code for row, record in alive}
-    latest = {(row, r.seed): r for row, r in alive if r.variant.code == code[row]}
+    versions = [(r.setting.key, r.variant.code) for r in by_age]
+    last_version = dict(zip(rows, versions, strict=True))
+    recency = {record.setting.key: -age for age, record in enumerate(by_age)}
+    latest = {
+        (row[0], recency[record.setting.key], row, record.seed): record
+        for row, version, record in zip(rows, versions, by_age, strict=True)
+        if version == last_version[row]
+    }
     return [latest[cell] for cell in sorted(latest)]
 
 

@@ -62,6 +62,8 @@ class Row:
 class Comparison:
     setting: Setting
     rows: Sequence[Row]
+    outdated: bool = False
+    """Whether the same dataset and protocol has since run on other data or other code."""
 
     @property
     def metric(self) -> str:
@@ -153,9 +155,11 @@ def compare(records: Iterable[Record]) -> list[Comparison]:
     grouped = defaultdict(lambda: defaultdict(list))
     for record in records:
         grouped[record.setting.key][record.variant.label, record.variant.backbone].append(record)
-    comparisons = []
+    comparisons: list[Comparison] = []
     for groups in grouped.values():
         rows = [Row(group[0].variant, group) for group in groups.values()]
         rows.sort(key=lambda row: not row.is_reference)
-        comparisons.append(Comparison(rows[0].records[0].setting, rows))
+        setting = rows[0].records[0].setting
+        outdated = any(each.setting.label == setting.label for each in comparisons)
+        comparisons.append(Comparison(setting, rows, outdated))
     return comparisons

@@ -23,7 +23,7 @@ def overview(comparisons: Sequence[Comparison]) -> Overview | None:
     A dataset counts once: under its default protocol if that ran, and not at all if several others
     did.
     """
-    real = [each for each in comparisons if not each.setting.synthetic]
+    real = [each for each in comparisons if not (each.setting.synthetic or each.outdated)]
     protocols = Counter(each.setting.dataset for each in real)
     ranked = [c for c in real if not c.setting.marks or protocols[c.setting.dataset] == 1]
     means = [_means(comparison) for comparison in ranked]

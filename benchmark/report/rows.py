@@ -70,6 +70,7 @@ def summary_row(comparison: Comparison, row: Row) -> dict[str, Any]:
 def _identity(setting: Setting, variant: Variant) -> dict[str, Any]:
     return {
         "dataset": setting.dataset,
+        "comparison": setting.key[:8],
         "synthetic": setting.synthetic,
         "protocol": spell(setting.marks),
         "method": variant.method,

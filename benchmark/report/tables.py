@@ -160,8 +160,11 @@ def _test_notes(comparison: Comparison) -> list[str]:
 
 
 def _shortcomings(comparison: Comparison, seeds: int) -> list[str]:
-    """Why a row has fewer seeds than the title says."""
-    notes = []
+    """What a reader must know to take the rows at their word."""
+    variants = (row.variant for row in comparison.rows)
+    notes = list(dict.fromkeys(f"{each.method}: {each.note}" for each in variants if each.note))
+    if comparison.outdated:
+        notes.append("These ran on earlier data or another version of imbgraph. Run them again.")
     for row in comparison.rows:
         faults = Counter((r.status, r.reason) for r in row.records if r.status != "ok")
         for (status, reason), count in faults.items():

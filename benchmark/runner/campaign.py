@@ -1,7 +1,6 @@
 """Carrying out a plan: running what has no record yet, and recording it."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,19 +9,17 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
-import cloudpickle
 import numpy as np
 import psutil
 
 from benchmark.errors import describe
 from benchmark.graph.labelled import Part
-from benchmark.plugins.folder import folders_of
 from benchmark.protocol.splits import PARTS
 from benchmark.records.record import Counts, Provenance, Record
 from benchmark.records.store import Results, Scores
 from benchmark.runner import memory, provenance
-from benchmark.runner.fingerprint import PROJECT, is_installed
 from benchmark.runner.job import Job, Outcome
+from benchmark.runner.parcel import pack
 from benchmark.runner.plan import Cell, Plan, digest
 from benchmark.runner.progress import Progress
 from benchmark.runner.scoring import Scorecard
@@ -47,6 +44,7 @@ def finished(plan: Plan) -> dict[str, Record]:
 def carry_out(plan: Plan) -> list[Record]:
     """A record for every cell, in the plan's order."""
     records = finished(plan)
+    Results(plan.study.out).note_wanted(cell.key for cell in plan.cells)
     if pending := [cell for cell in plan.cells if cell.key not in records]:
         with closing(_workers(plan.study, pending)) as workers, Progress(len(pending)) as progress:
             made = Campaign(plan.study, workers, progress).complete(pending)
@@ -94,13 +92,20 @@ class Campaign:
 
     def _run(self, cell: Cell, trials: Sequence[Record] = ()) -> Record:
         """`trials` come from the cell's search, the winner first."""
-        if trials and trials[0].status == "ok":
-            tuned = replace(cell, entrant=cell.entrant.with_found(trials[0].parameters))
+        if trials and trials[0].status != "ok":
+            failure = {"key": cell.key, "seed": cell.seed, "trial": None}
+            record, scores, series = trials[0].model_copy(update=failure), None, {}
         else:
-            tuned = cell
-        record, scores, outcome = self._execute(tuned, cell.key, {})
-        record = record.model_copy(update={"trials": [trial.key for trial in trials]})
-        self.results.runs.write(record, scores, outcome.series)
+            found = cell.entrant.with_found(trials[0].parameters) if trials else cell.entrant
+            record, scores, outcome = self._execute(replace(cell, entrant=found), cell.key, {})
+            series = outcome.series
+        keys = [trial.key for trial in trials]
+        record = record.model_copy(update={"variant": cell.variant, "trials": keys})
+        other = self.results.runs.get(cell.key) if record.status == "failed" else None
+        if other and other.status == "ok":
+            record = other  # Another command in this folder has finished what failed here.
+        else:
+            self.results.runs.write(record, scores, series)
         self.progress.finish(str(cell), record)
         return record
 
@@ -121,7 +126,7 @@ class Campaign:
         )
         with self.progress.running(str(cell)):
             try:
-                request = _pickled(job)
+                request = pack(job, cell.modules)
             except Exception as error:
                 outcome = Outcome("failed", f"It cannot be sent to a worker. {describe(error)}")
             else:
@@ -142,6 +147,7 @@ class Campaign:
             parameters=entrant.parameters,
             trial=cell.trial,
             pruned=outcome.pruned,
+            lost=outcome.lost,
             status=outcome.status,
             reason=outcome.reason,
             metrics=card.metrics(Part.TEST) if card and cell.trial is None else {},
@@ -163,17 +169,6 @@ class Campaign:
             ),
         )
         return record, Scores(card.scores, parts) if card else None, outcome
-
-
-def _pickled(job: Job) -> bytes:
-    """The job, with the code of the user's own plugins, since a worker may lack it."""
-    plugins = type(job.method), job.backbone
-    for plugin in plugins:
-        package = plugin.__module__.partition(".")[0]
-        if not (package in (PROJECT, "__main__") or is_installed(package) or folders_of(plugin)):
-            cloudpickle.register_pickle_by_value(sys.modules[package])
-    # The folders come first: loading them makes their classes importable.
-    return bytes(cloudpickle.dumps((folders_of(*plugins), job)))
 
 
 def _workers(study: Study, cells: Sequence[Cell]) -> Workers:

@@ -32,7 +32,7 @@ class ClusterWorkers:
             future = self.client.submit(_run_in_own_process, job, *self.limits, pure=False)
             outcome: Outcome = future.result()
         except (Exception, CancelledError) as error:
-            return Outcome("failed", f"The cluster lost the run. {describe(error)}")
+            return Outcome("failed", f"The cluster lost the run. {describe(error)}", lost=True)
         return outcome
 
     def close(self) -> None:

@@ -1,17 +1,19 @@
 """A method with its backbone and settings: one row of a comparison, before it has run."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+from benchmark.errors import BenchmarkError
 from benchmark.nn.backbones.base import Backbone
 from benchmark.nn.training import Training
 from benchmark.parameters import Range
 from benchmark.plugins.method import Method
 from benchmark.records.record import Variant
-from benchmark.runner import job, scoring
-from benchmark.runner.fingerprint import fingerprint
+from benchmark.runner.fingerprint import PROJECT, fingerprint, is_installed
+from benchmark.runner.job import Job
 
 
 def parameter_names(method: type[Method]) -> list[str]:
@@ -61,9 +63,26 @@ class Entrant:
             # A value that is held at its default still narrows the search.
             marks = {name: x for name, x in self.parameters.items() if name in self.chosen}
             marks["tuned_shared" if self.tune_shared else "tuned"] = self.tune
-        code = fingerprint(self.kind, self.backbone, job, scoring)
+        code = fingerprint(self.kind, self.backbone)
         backbone = self.kind.network or self.backbone.name
-        return Variant(method=self.kind.name, backbone=backbone, marks=marks, code=code)
+        return Variant(
+            method=self.kind.name, backbone=backbone, marks=marks, code=code, note=self.kind.note
+        )
+
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """The fingerprint of each module that a worker imports from its own disk."""
+        names = {each.__module__ for each in (Job, self.kind, self.backbone)}
+        installed = (n for n in names if n.partition(".")[0] == PROJECT or is_installed(n))
+        return {name: fingerprint(sys.modules[name]) for name in installed}
+
+    def require_valid_search_space(self) -> None:
+        for name, values in self.search_space.items():
+            for value in (values.low, values.high) if isinstance(values, Range) else values:
+                try:
+                    self.with_found({name: value}).parameters  # noqa: B018
+                except BenchmarkError as error:
+                    raise BenchmarkError(f"In the search space: {error}") from None
 
     @property
     def _values(self) -> dict[str, Any]:

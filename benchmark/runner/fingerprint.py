@@ -10,10 +10,12 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
+from typing import Any
 
 import cloudpickle
 
 from benchmark.parameters import Parameters
+from benchmark.plugins.folder import PluginFolder
 
 PROJECT = "benchmark"
 
@@ -36,6 +38,20 @@ def is_installed(module: str) -> bool:
     return standard or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
+def is_users_module(module: str) -> bool:
+    """A file of the user's that Python imported by itself. Its classes are sent as they stand."""
+    in_folder = isinstance(getattr(sys.modules.get(module), "__loader__", None), PluginFolder)
+    return not (
+        module.partition(".")[0] in (PROJECT, "__main__") or in_folder or is_installed(module)
+    )
+
+
+@cache
+def as_imported(module: str) -> str:
+    """A module's fingerprint when first asked for, which later edits on disk do not change."""
+    return fingerprint(importlib.import_module(module))
+
+
 def _parts(value: object, seen: dict[int, object]) -> Iterator[str]:
     if id(value) in seen:
         return
@@ -45,12 +61,15 @@ def _parts(value: object, seen: dict[int, object]) -> Iterator[str]:
             yield from _module_digests(value.__name__)
     elif not isinstance(value, type | FunctionType):
         yield _describe(value, seen)
-    elif _is_importable(value):
+    elif not _is_importable(value):
+        yield from _live_parts(value, seen)
+    else:
         yield value.__qualname__
         if _is_tracked(value.__module__) or _is_plugin(value):
             yield from _module_digests(value.__module__)
-    else:
-        yield from _live_parts(value, seen)
+        if is_users_module(value.__module__):
+            # Its file may have been edited since it was imported.
+            yield from _live_parts(value, seen)
 
 
 def _live_parts(value: type | FunctionType, seen: dict[int, object]) -> Iterator[str]:
@@ -89,7 +108,10 @@ def _describe(value: object, seen: dict[int, object]) -> str:
         return repr([_describe(item, seen) for item in value])
     if value is None or isinstance(value, str | bytes | int | float):
         return repr(value)
-    return hashlib.sha256(cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL)).hexdigest()
+    try:
+        return hashlib.sha256(cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL)).hexdigest()
+    except (TypeError, pickle.PicklingError):
+        return type(value).__name__  # Such a value cannot reach a worker, and the run will say so.
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -118,25 +140,23 @@ def _module_digests(root: str) -> Iterator[str]:
     pending, done = [root], set()
     while pending:
         name = pending.pop()
-        if name in done or not (path := _source_file(name, package)):
+        if name in done or not (spec := _spec(name, package)):
             continue
         done.add(name)
-        parent = name if path.name == "__init__.py" else name.rpartition(".")[0]
-        digest, imports = _read(path.read_bytes())
+        digest, imports = _read(spec.loader.get_data(spec.origin))
         yield digest
-        pending += [importlib.util.resolve_name(imported, parent) for imported in imports]
+        pending += [importlib.util.resolve_name(imported, spec.parent) for imported in imports]
 
 
-def _source_file(name: str, package: str) -> Path | None:
-    """The file of a module in the given package, in this project, or of the user's own."""
+def _spec(name: str, package: str) -> Any:
+    """Of a module with source in the given package, in this project, or of the user's own."""
     top = name.partition(".")[0]
     if top not in (package, PROJECT) and (top not in sys.modules or is_installed(top)):
         return None
-    file = getattr(sys.modules.get(name), "__file__", None)
-    parent = sys.modules.get(name.rpartition(".")[0])
-    if file is None and hasattr(parent, "__path__") and (spec := importlib.util.find_spec(name)):
-        file = spec.origin
-    return Path(file) if file and file.endswith(".py") and Path(file).exists() else None
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    if spec is None and hasattr(sys.modules.get(name.rpartition(".")[0]), "__path__"):
+        spec = importlib.util.find_spec(name)
+    return spec if spec and str(spec.origin).endswith(".py") else None
 
 
 @cache

@@ -55,6 +55,8 @@ class Outcome:
     series: dict[str, list[float]] = field(default_factory=dict)
     epochs: int = 0
     pruned: bool = False
+    lost: bool = False
+    """Whether the worker failed, and not the method."""
     seconds: float = 0.0
     peak_mib: float = 0.0
 
@@ -69,7 +71,9 @@ def execute(job: Job) -> Outcome:
     except (Exception, SystemExit) as error:
         return Outcome("failed", describe(error))
     seconds = time.perf_counter() - started + run.seconds_reused
-    return Outcome("ok", "", scores, run.growth, run.series, run.epochs, run.pruned, seconds)
+    return Outcome(
+        "ok", "", scores, run.growth, run.series, run.epochs, run.pruned, seconds=seconds
+    )
 
 
 def checked_scores(returned: object, task: Task) -> Floats:
@@ -77,12 +81,12 @@ def checked_scores(returned: object, task: Task) -> Floats:
         returned = returned.numpy(force=True)
     scores = np.asarray(returned, np.float32)
     full = task.real_count, task.class_count
-    if task.class_count == 2 and scores.shape == full:
-        scores = scores[:, 1]
-    elif scores.shape != (full[:1] if task.class_count == 2 else full):
+    if scores.shape != full and (scores.shape != full[:1] or task.class_count > 2):
         raise BenchmarkError(
             f"The scores have shape {scores.shape}, not {full}: a row for each real target node."
         )
     if not np.isfinite(scores).all():
         raise BenchmarkError(f"{np.sum(~np.isfinite(scores))} scores are NaN or infinite.")
-    return np.ascontiguousarray(scores)
+    if scores.ndim == 2 and not np.allclose(scores.sum(1), 1, atol=1e-2):
+        raise BenchmarkError("A row of scores must be probabilities. Take the softmax of logits.")
+    return np.ascontiguousarray(scores[:, 1] if scores.shape[1:] == (2,) else scores)

@@ -19,7 +19,7 @@ COPIES_OF_FEATURES = 4
 
 def estimate(entrant: Entrant, graph: Graph, class_sizes: Sequence[int]) -> float:
     """Bytes. It is fitted to the built-in methods on large graphs, and errs on the low side."""
-    nodes, edges = sum(graph.counts.values()), graph.directed_edge_count
+    nodes, edges = float(sum(graph.counts.values())), graph.directed_edge_count
     matrices = graph.features.values()
     values = sum(x.size if isinstance(x, np.ndarray) else 2 * x.nnz for x in matrices)
     method, training = entrant.method, entrant.training

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from benchmark.audit import likely_leaks
-from benchmark.errors import BenchmarkError
+from benchmark.errors import BenchmarkError, describe
 from benchmark.graph.labelled import LabelledGraph, Part
 from benchmark.nn.backbones.base import Backbone
 from benchmark.plugins.dataset import Dataset
@@ -22,10 +22,11 @@ from benchmark.plugins.registry import Broken, Registry
 from benchmark.protocol.imbalance import Imbalance
 from benchmark.protocol.problem import SHARES, Problem, SplitKind
 from benchmark.records.record import REFERENCE, Setting, Variant
-from benchmark.runner import memory
+from benchmark.runner import job, memory, scoring
 from benchmark.runner.assignments import Assignments
 from benchmark.runner.choices import Choice, choose_backbone, choose_dataset, choose_method
 from benchmark.runner.entrant import Entrant, parameter_names
+from benchmark.runner.fingerprint import fingerprint
 from benchmark.runner.study import Study
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Cell:
     entrant: Entrant
     seed: int
     bytes_needed: float
+    modules: dict[str, str]
     trial: int | None = None
 
     @cached_property
@@ -111,7 +113,7 @@ def pose(
     shares: tuple[float, float, float] = SHARES,
 ) -> tuple[Setting, Problem]:
     """Load a dataset and put it under a protocol."""
-    data = source.load()
+    data = _load(source)
     usual_split = source.split or _natural_split(data)
     problem = Problem(data, split or usual_split, imbalance, shares)
     protocol = {"split": problem.split, "shares": shares, "imbalance": imbalance and str(imbalance)}
@@ -120,7 +122,7 @@ def pose(
     typed = len(data.graph.features) > 1 or len(data.graph.edges) > 1
     data_digest = data.digest()
     setting = Setting(
-        key=digest(source.name, marks, data_digest, protocol),
+        key=digest(source.name, marks, data_digest, protocol, fingerprint(job, scoring)),
         dataset=source.name,
         marks=marks,
         dataset_parameters=source.model_dump(mode="json"),
@@ -137,6 +139,23 @@ def pose(
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _load(source: Dataset) -> LabelledGraph:
+    try:
+        data = source.load()
+        sizes = data.class_counts
+    except BenchmarkError:
+        raise
+    except Exception as error:
+        raise BenchmarkError(f"{source.name} failed to load. {describe(error)}") from error
+    # The readers of users' own graphs put the classes in order themselves.
+    if len(sizes) == 2 and sizes[1] > sizes[0] and not source.own_graph:
+        raise BenchmarkError(
+            f"Of two classes the second must be the rare one, but in {source.name} it is the "
+            "larger. Return `data.smallest_against_rest()` from `load`."
+        )
+    return data
 
 
 def _natural_split(data: LabelledGraph) -> SplitKind:
@@ -171,7 +190,10 @@ def _entrants(
             usable = [*backbones, *(brought if kind.name == REFERENCE else ())]
         for backbone in usable:
             for assigned in assignments.sweep(kind.name):
-                yield Entrant(kind, backbone, values | assigned, study.tune, study.tune_shared)
+                entrant = Entrant(kind, backbone, values | assigned, study.tune, study.tune_shared)
+                if study.tune:
+                    entrant.require_valid_search_space()
+                yield entrant
 
 
 def _cells(
@@ -186,7 +208,9 @@ def _cells(
                 needed = memory.estimate(entrant, problem.data.graph, sizes)
                 if study.device == "cpu" and not study.scheduler:
                     memory.require_fit(entrant, needed)
-                yield Cell(setting, problem, entrant.variant, entrant, seed, needed)
+                yield Cell(
+                    setting, problem, entrant.variant, entrant, seed, needed, entrant.modules
+                )
         except BenchmarkError as error:
             raise BenchmarkError(f"{setting.label}: {error}") from None
 

@@ -48,6 +48,8 @@ def search(
         record = store.get(attempt.key)
         if record is None or record.status == "failed":
             record = run_trial(attempt, _bars(curves, attempt.entrant.training.epochs))
+        if record.lost:
+            return [record]  # To go on without it would give another result than a clean search.
         trials.append(record)
         study.tell(trial, record.validation_metrics.get(metric, 0.0))
         if not record.pruned and (curve := store.series(record.key).get("validation_score")):

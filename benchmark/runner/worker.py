@@ -16,6 +16,7 @@ import torch
 from benchmark.errors import describe
 from benchmark.graph.graph import MIB
 from benchmark.runner.job import Outcome, execute
+from benchmark.runner.parcel import unpack
 
 SAMPLING_SECONDS = 0.02
 
@@ -57,9 +58,9 @@ def _receive(requests: BinaryIO, jobs: SimpleQueue[bytes]) -> None:
 
 def _answer(request: bytes) -> Outcome:
     try:
-        _, job = pickle.loads(request)
+        job = unpack(request)
     except Exception as error:
-        return Outcome("failed", f"The worker could not load the job. {describe(error)}")
+        return Outcome("failed", f"The worker could not load the job. {describe(error)}", lost=True)
     process, finished = psutil.Process(), threading.Event()
     peak = process.memory_info().rss
 

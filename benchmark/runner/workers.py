@@ -74,9 +74,11 @@ class Worker:
             if overdue.is_set():
                 return Outcome("failed", f"It ran past the time limit of {self.time_limit:g} s.")
             cause = "was killed, perhaps for want of memory" if status == -9 else "crashed"
-            return Outcome("failed", f"The worker {cause} (exit status {status}).")
+            return Outcome("failed", f"The worker {cause} (exit status {status}).", lost=True)
         finally:
             timer.cancel()
+        if outcome.status == "failed":
+            self._reap()  # It may be left in a bad state, as after an error on a GPU.
         return outcome
 
     def kill(self) -> None:

@@ -76,13 +76,12 @@ class Mirror:
         }
 
     def update(self) -> None:
-        records = self.results.runs.records()
-        latest = {each.setting.key: each for each in compare(current(records))}
         by_setting: dict[str, list[Record]] = {}
-        for record in records:
+        for record in self.results.runs.records():
             by_setting.setdefault(record.setting.key, []).append(record)
-        for key, members in by_setting.items():
-            comparison = latest.get(key) or compare(current(members))[0]
+        wanted = self.results.wanted()
+        for members in by_setting.values():
+            (comparison,) = compare(current(members, wanted))
             parent = self._comparison(comparison)
             rows = {record.key: row for row in comparison.rows for record in row.records}
             for record in members:

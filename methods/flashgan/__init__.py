@@ -16,6 +16,7 @@ class FlashGan(Augmenter):
 
     name = "flashgan"
     citation = "A GAN Approach for Node Embedding in Heterogeneous Graphs Using Subgraph Sampling"
+    note = "Feature matching joins the paper's objective, unless matching=0."
     search_space = {"generator_epochs": [70, 140, 210]}
     quick_settings = {"generator_epochs": 3, "generator_width": 32, "subgraphs": 4}
 

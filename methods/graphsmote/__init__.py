@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from benchmark.arrays import Floats
+from benchmark.errors import UnsupportedError
 from benchmark.parameters import Range
 from benchmark.plugins.method import Oversampler
 from benchmark.plugins.run import Run
@@ -38,6 +39,8 @@ class GraphSmote(Oversampler):
     """Epochs between new draws of the parents and of the non-edges."""
 
     def score(self, task: Task, run: Run) -> Floats:
+        if run.training.layers < 2:
+            raise UnsupportedError("GraphSMOTE works between two layers. Set layers=2 for all.")
         model = Network(
             task,
             run,

@@ -43,9 +43,8 @@ class Network(Model):
         self.task, self.rng, self.ratio, self.soft = task, run.rng, ratio, soft
         self.edge_weight, self.neighbours, self.refresh = edge_weight, neighbours, refresh
         self.graph = graph = run.backbone.arrange(task.graph)
-        self.width, layers = run.training.width, max(2, run.training.layers)
-        settings = run.training.model_copy(update={"layers": layers})
-        self.backbone = run.backbone(graph, task.class_count, settings)
+        self.width = run.training.width
+        self.backbone = run.backbone(graph, task.class_count, run.training)
         self.view = self.backbone.view(graph)
 
         # A flat graph also holds the other node types, after the target's.

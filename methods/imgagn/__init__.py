@@ -1,3 +1,5 @@
+import math
+
 import scipy.sparse as sp
 from pydantic import Field
 
@@ -27,10 +29,9 @@ class ImGagn(Oversampler):
     network = "gcn"
     training_defaults = {"width": 128, "epochs": 1000, "patience": 1000}
     search_space = {"separation": Range(0.01, 10.0, log=True)}
-    quick_settings = {"steps": 2}
 
-    steps: int = Field(default=100, ge=1)
-    """Discriminator steps, which count as epochs, for each step of the generator."""
+    rounds: int = Field(default=10, ge=1)
+    """The epochs, which are the discriminator's steps, are divided into this many rounds."""
     separation: float = Field(default=1.0, ge=0)
     """Weight of the term that pushes the classes' embeddings apart."""
     max_links: int = Field(default=30_000_000, ge=1)
@@ -60,7 +61,8 @@ class ImGagn(Oversampler):
             raise UnsupportedError("ImGAGN's discriminator has two layers. Set imgagn.layers=2.")
         generator = Generator(task, self.ratio, self.max_links, run.rng)
         run.log("link_candidates", len(generator.anchors))
-        model = Discriminator(task, run, generator, self.steps, self.separation)
+        steps = math.ceil(run.training.epochs / self.rounds)
+        model = Discriminator(task, run, generator, steps, self.separation)
         scores = run.fit(model, task)
         edges = int(model.balanced.links.per_anchor.double().sum())
         run.growth = Growth(len(generator.labels), task.graph.target_features.shape[1], edges)

@@ -17,7 +17,7 @@ from benchmark.graph.labelled import Part
 from benchmark.records.store import Results
 from tests.studies import ROOT, TINY, finish_times, mlflow_runs, scores_in, start
 
-QUICK = ("generator_epochs=2", "generator_width=16", "steps=2")
+QUICK = ("generator_epochs=2", "generator_width=16")
 STUDY = ("run", "--methods", "flashgan", "imgagn", "--seeds", 2, *TINY, *QUICK)
 
 
@@ -162,6 +162,7 @@ def test_reports(first_run, cli):
         ("--methods reweight --ratio 2", "'ratio'"),
         ("--split grouped", "no groups"),
         ("--imbalance step", "step:10"),
+        ("--imbalance step:2", "removes no label"),
         ("--shares 0.7 0.2 0.2", "add up to 1"),
         ("--device tpu", "Unknown device"),
         ("--device cuda:99", "GPUs"),

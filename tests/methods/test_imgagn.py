@@ -85,6 +85,11 @@ def test_the_generator_steps_once_a_round():
     assert changed == [False, False, False, True, False, False, True]
 
 
+def test_fewer_epochs_still_make_ten_rounds():
+    outcome = execute(job_of(ImGagn, task_of(plain_data()), epochs=20, width=16))
+    assert len(outcome.series["generator_loss"]) == 9
+
+
 def test_the_closed_form_equals_the_sum_over_pairs():
     left, right = torch.randn(30, 5), torch.randn(20, 5) + 1
     assert_close(mean_squared_distance(left, right), torch.cdist(left, right).square().mean())
@@ -92,7 +97,7 @@ def test_the_closed_form_equals_the_sum_over_pairs():
 
 def test_scores_come_from_the_best_epoch_and_its_graph():
     task = task_of(plain_data((600, 150), shift=0.2))
-    outcome = execute(job_of(ImGagn, task, epochs=60, steps=5, width=16))
+    outcome = execute(job_of(ImGagn, task, epochs=60, width=16))
     nodes, labels = task.validation
     best = max(outcome.series["validation_score"])
     assert average_precision(labels == 1, outcome.scores[nodes]) == pytest.approx(best)

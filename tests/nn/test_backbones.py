@@ -133,4 +133,7 @@ class WholeNetwork(torch.nn.Module):
 def test_a_users_module_learns_as_a_backbone(module, layers, method, settings):
     job = job_of(method, task_of(plain_data()), as_backbone(module), epochs=40, **settings)
     assert job.training.layers == layers
+    if method is GraphSmote and layers == 1:
+        assert execute(job).status == "skipped"
+        job = job_of(method, job.task, job.backbone, epochs=40, layers=2, **settings)
     assert max(execute(job).series["validation_score"]) > 0.9

@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 
@@ -6,8 +7,12 @@ import pytest
 import benchmark
 from benchmark import api
 from benchmark.errors import BenchmarkError
+from benchmark.parameters import Range
+from benchmark.plugins.dataset import Dataset
 from benchmark.plugins.registry import Registry
 from benchmark.runner.fingerprint import fingerprint
+from benchmark.runner.parcel import pack, unpack
+from tests.samples import job_of, plain_data, task_of
 from tests.studies import HEADER, ROOT, TINY, write_plugin
 
 GOOD = "return run.rng.random(task.real_count)"
@@ -131,3 +136,62 @@ def test_an_installed_package_registers_through_entry_points(tmp_path, monkeypat
     registry = Registry()
     assert "packaged" in registry.methods
     assert [broken.source for broken in registry.broken] == ["gone"]
+
+
+def test_an_edit_that_is_not_yet_reloaded_has_a_key_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    write_plugin(tmp_path, "edited", GOOD)
+    module = importlib.import_module("edited")
+    before = fingerprint(module.Plugin)
+    write_plugin(tmp_path, "edited", f"{GOOD} * -1")
+    stale = fingerprint(module.Plugin)
+    assert len({before, stale, fingerprint(importlib.reload(module).Plugin)}) == 3
+
+
+def test_a_worker_with_other_code_refuses_the_job():
+    job = job_of(Registry().methods["smote"], task_of(plain_data()))
+    with pytest.raises(BenchmarkError, match=r"benchmark\.methods\.smote.*differs"):
+        unpack(pack(job, {"benchmark.methods.smote": "another version"}))
+
+
+def test_a_backbone_from_a_plugin_file_runs(tmp_path):
+    (tmp_path / "net.py").write_text("""
+import torch, benchmark
+
+class Net(torch.nn.Linear):
+    def forward(self, x, edge_index):
+        return super().forward(x)
+
+Mine = benchmark.as_backbone(Net, name="mine")
+""")
+    options = {"seeds": 1, "jobs": 1, "set": {"size": 0.05, "epochs": 2}, "out": tmp_path / "out"}
+    (record,) = benchmark.run("vanilla", backbone="mine", plugins=tmp_path, **options).records
+    assert (record.variant.backbone, record.reason) == ("mine", "")
+
+
+@pytest.mark.parametrize(
+    ("load_data", "message"),
+    [
+        (lambda: plain_data((20, 60)), "the second must be the rare one"),
+        (lambda: 1 / 0, "faulty failed to load. ZeroDivisionError"),
+    ],
+)
+def test_a_faulty_dataset_is_refused(load_data, message):
+    class Faulty(Dataset):
+        name = "faulty"
+
+        def load(self):
+            return load_data()
+
+    with pytest.raises(BenchmarkError, match=message):
+        api.plan("smote", Faulty)
+
+
+@pytest.mark.parametrize("space", [{"neighbors": [1, 2]}, {"neighbours": Range(0, 5)}])
+def test_a_faulty_search_space_is_refused_before_any_trial(space):
+    class Faulty(Registry().methods["smote"]):
+        name = "faulty"
+        search_space = space
+
+    with pytest.raises(BenchmarkError, match=r"In the search space: .*neighbo"):
+        api.plan(Faulty, plain_data(), tune=3)

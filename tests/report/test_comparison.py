@@ -55,11 +55,21 @@ def test_datasets_are_ranked_together_but_synthetic_ones_are_left_out():
     assert "| good | 1.00 |\n| same | 2.50 |\n| vanilla | 2.50 |\n| vanilla (hgt) | 4.00 |" in text
 
 
-def test_versions_of_a_method_are_never_pooled():
-    records = current(
-        [*made_up("mine", [0.1] * 5), *made_up("mine", [0.9] * 2, code="edited", finished=1)]
-    )
-    assert [record.metrics["auc_prc"] for record in records] == [0.9, 0.9]
+def test_versions_of_a_method_are_never_pooled_and_the_last_wanted_is_shown():
+    records = [*made_up("mine", [0.1] * 3), *made_up("mine", [0.9] * 2, code="edited", finished=1)]
+    assert [record.metrics["auc_prc"] for record in current(records, {})] == [0.9] * 2
+    reverted = {records[0].key: 2}
+    assert [record.metrics["auc_prc"] for record in current(records, reverted)] == [0.1] * 3
+
+
+def test_rows_from_earlier_data_are_kept_but_not_compared_with_later_ones():
+    later = [
+        record.model_copy(update={"setting": record.setting.model_copy(update={"key": "later"})})
+        for record in made_up("vanilla", BASE, finished=1)
+    ]
+    comparisons = compare(current([*made_up("vanilla", BASE), *made_up("good", BASE), *later], {}))
+    found = [(each.outdated, [row.variant.method for row in each.rows]) for each in comparisons]
+    assert found == [(False, ["vanilla"]), (True, ["good"])]
 
 
 def test_names_stay_text_in_every_format():

@@ -16,15 +16,15 @@ from benchmark.runner.checks import findings
 class Scorer(Method):
     training_defaults = None
 
-    def score(self, task, run):
-        return run.rng.random((task.real_count, task.class_count))
+    def score(self, task, run, lean=0):
+        return run.rng.dirichlet(np.full(task.class_count, 1.0 + lean), task.real_count)
 
 
 class Unseeded(Scorer):
     name = "unseeded"
 
     def score(self, task, run):
-        return super().score(task, run) + secrets.randbelow(10**6)
+        return super().score(task, run, secrets.randbelow(10**6))
 
 
 class Mutating(Scorer):
@@ -42,6 +42,13 @@ class NotANumber(Scorer):
         return super().score(task, run) * np.nan
 
 
+class Logits(Scorer):
+    name = "logits"
+
+    def score(self, task, run):
+        return np.log(super().score(task, run))
+
+
 class TooShort(Scorer):
     name = "too-short"
 
@@ -55,7 +62,7 @@ class Peeking(Scorer):
     def score(self, task, run):
         problems = (x for x in gc.get_objects() if type(x) is Problem)
         known = {x.data.labels.tobytes() for x in problems if len(x.data.labels) == task.real_count}
-        return super().score(task, run) + sum(map(hash, known)) % 1000
+        return super().score(task, run, sum(map(hash, known)) % 10**6)
 
 
 class IgnoresRatio(Oversampling):
@@ -76,6 +83,7 @@ class Unread(Scorer):
         (Unseeded, "same_seed_same_scores"),
         (Mutating, "input_not_mutated"),
         (NotANumber, "finite_scores"),
+        (Logits, "finite_scores"),
         (TooShort, "finite_scores"),
         (Peeking, "independent_of_test_labels"),
         (IgnoresRatio, "ratio_honoured"),

@@ -5,7 +5,7 @@ import pytest
 import benchmark
 from benchmark.records.store import Results
 from tests.samples import plain_data
-from tests.studies import mlflow_runs, scores_in
+from tests.studies import mlflow_runs, scores_in, write_plugin
 
 BUDGET = 9
 
@@ -85,3 +85,22 @@ def test_a_shared_search_runs_once_and_is_marked(tmp_path):
     assert report.records[1].parameters == report.records[3].parameters
     assert str(report).count("tuned_shared=2") == 2
     assert report.runs["settings"].str.contains("tuned_shared=2").all()
+
+
+def test_a_trial_whose_worker_dies_fails_its_run_until_the_search_is_whole(tmp_path):
+    marker = tmp_path / "died"
+    body = f"""
+        if run.training.dropout != 0.5 and not os.path.exists({str(marker)!r}):
+            open({str(marker)!r}, "w").close()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return run.rng.random(task.real_count) % run.training.dropout
+    """
+    write_plugin(tmp_path, "fragile", body, trains=True)
+
+    def study(out):
+        options = {"seeds": 1, "tune": 3, "jobs": 1, "set": {"epochs": 2}, "plugins": tmp_path}
+        return benchmark.run("fragile", plain_data(), out=tmp_path / out, **options).records[-1]
+
+    assert "was killed" in study("resumed").reason
+    resumed, clean = study("resumed"), study("clean")
+    assert (resumed.status, resumed.trials, resumed.metrics) == ("ok", clean.trials, clean.metrics)
