@@ -30,6 +30,8 @@ class Catalogue(dict[str, type[Plugin]], Generic[Plugin]):
         self.kind = self.base.__name__.lower()
 
     def __missing__(self, name: str) -> type[Plugin]:
+        if name.lower() in self:  # As the papers spell them: FlashGAN, HGT.
+            return self[name.lower()]
         raise unknown(self.kind, name, self)
 
     def add(self, plugin: type[Plugin]) -> None:

@@ -2,27 +2,23 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
 import psutil
 
 from benchmark.errors import describe
-from benchmark.graph.labelled import Part
-from benchmark.protocol.splits import PARTS
-from benchmark.records.record import Counts, Provenance, Record
+from benchmark.records.record import Record
 from benchmark.records.store import Results, Scores
-from benchmark.runner import memory, provenance
+from benchmark.runner import memory
 from benchmark.runner.job import Job, Outcome
 from benchmark.runner.parcel import pack
 from benchmark.runner.plan import Cell, Plan, digest
 from benchmark.runner.progress import Progress
-from benchmark.runner.scoring import Scorecard
+from benchmark.runner.recording import record_of
 from benchmark.runner.study import Study
 from benchmark.runner.tuning import search
 from benchmark.runner.workers import LocalWorkers, Workers
@@ -134,41 +130,7 @@ class Campaign:
         if self.stopped.is_set():
             raise StoppedError
 
-        card = None
-        if outcome.scores is not None:
-            card = Scorecard(problem, parts, outcome.scores[problem.position])
-        train, validation, test = (int(np.sum(parts == part)) for part in PARTS)
-        minority_test = int(np.bincount(problem.data.labels[parts == Part.TEST]).min())
-        record = Record(
-            key=key,
-            setting=cell.setting,
-            variant=cell.variant,
-            seed=cell.seed,
-            parameters=entrant.parameters,
-            trial=cell.trial,
-            pruned=outcome.pruned,
-            lost=outcome.lost,
-            status=outcome.status,
-            reason=outcome.reason,
-            metrics=card.metrics(Part.TEST) if card and cell.trial is None else {},
-            validation_metrics=card.metrics(Part.VALIDATION) if card else {},
-            threshold=card.threshold if card else None,
-            counts=Counts(
-                train=train, validation=validation, test=test, minority_test=minority_test
-            ),
-            growth=outcome.growth,
-            epochs=outcome.epochs,
-            seconds=outcome.seconds,
-            peak_mib=outcome.peak_mib,
-            provenance=Provenance(
-                finished=time.time(),
-                device=study.device,
-                threads=study.threads,
-                commit=provenance.commit(),
-                versions=provenance.versions(),
-            ),
-        )
-        return record, Scores(card.scores, parts) if card else None, outcome
+        return *record_of(cell, key, parts, outcome, study), outcome
 
 
 def _workers(study: Study, cells: Sequence[Cell]) -> Workers:

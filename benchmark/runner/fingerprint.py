@@ -31,6 +31,12 @@ def fingerprint(*roots: object) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
+def file_fingerprint(module: str) -> str:
+    """Of one of this project's modules, without what it imports."""
+    spec = _spec(module, PROJECT)
+    return _read(spec.loader.get_data(spec.origin))[0]
+
+
 def is_installed(module: str) -> bool:
     """Whether a module comes with Python or was installed, and so is not the user's own file."""
     path = Path(getattr(sys.modules.get(module), "__file__", None) or "")

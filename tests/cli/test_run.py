@@ -101,6 +101,12 @@ def test_a_dry_run_lists_what_is_missing(copy, cli):
     assert len(finish_times(copy)) == 6
 
 
+def test_names_may_be_spelled_as_in_the_papers(copy, cli):
+    names = ("--methods", "FlashGAN", "ImGAGN", "--datasets", "Demo", "--backbone", "GCN")
+    stdout = cli("run", "--config", copy / "study.toml", *names, "--out", copy, "--dry-run")[1]
+    assert stdout.splitlines()[-1] == "0 to run, 6 done"
+
+
 def test_a_damaged_record_is_named_and_recomputed(copy, first_run, cli, caplog):
     cut, flipped = sorted((copy / "records").iterdir())[:2]
     cut.write_bytes(cut.read_bytes()[:500])
