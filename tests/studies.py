@@ -1,10 +1,12 @@
 """Small studies and plugins, for the tests that start workers."""
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
 import time
+from functools import partial
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -35,11 +37,14 @@ class Plugin(Method):
     (folder / f"{file or name}.py").write_text(HEADER + source)
 
 
-def start(*arguments, **options):
+def start(*arguments):
     """The command line in a process of its own."""
     command = [sys.executable, "-m", "benchmark", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, **pipes, **options)
+    # Tests that run in a shell's background inherit an ignored SIGINT.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    return subprocess.Popen(command, env=environment, preexec_fn=interruptible, **pipes)
 
 
 def wait_until(condition, seconds=120):
