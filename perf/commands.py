@@ -22,6 +22,8 @@ class Idle(Method):
     repeat: int = 0
 
     def score(self, task, run):
+        for point in range(300):
+            run.log("curve", point)
         return run.rng.random(task.real_count)
 """
 
@@ -96,7 +98,7 @@ def harness():
             for repeats in (",".join(map(str, range(count))) for count in (10, 110))
         )
         yield (
-            "A run on `yelp` that trains nothing, with its record and MLflow",
+            "A run on `yelp` that trains nothing and logs 300 points, with its record and MLflow",
             f"{(many - few) * 10:.0f} ms",
         )
 

@@ -14,8 +14,9 @@ from benchmark.runner.job import Outcome
 # By default glibc hands each large tensor back to the kernel, and pays page faults for the next.
 # Once it keeps them, its caches of small blocks would pin the gaps between, so those are off.
 MALLOC = {
-    "mmap_threshold": 2**25,
-    "trim_threshold": 2**28,
+    "mmap_max": 0,
+    "trim_threshold": 2**40,
+    "arena_max": 1,
     "tcache_count": 0,
     "mxfast": 0,
     "hugetlb": 1,
