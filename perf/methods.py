@@ -18,8 +18,10 @@ AUTHORS = {
 def time_method(method, dataset, backbone, epochs, settings=None):
     """Seconds before the first epoch, and the mean of the epochs after it."""
     name = "trees" if method == "xgb-graph" else "epochs"
+    # As in a whole run, ImGAGN's generator takes a step every hundred epochs.
+    rounds = {"rounds": max(1, epochs // 100)} if method == "imgagn" else {}
     entrant, task = load(
-        dataset, backbone, method, **{f"{method}.{name}": epochs}, **settings or {}
+        dataset, backbone, method, **{f"{method}.{name}": epochs}, **rounds, **settings or {}
     )
     job = Job(
         entrant.method,

@@ -22,7 +22,7 @@ def generated(nodes):
 
 def time_at_size(method, nodes):
     settings = {"pretraining": 0} if method == "graphsmote" else {}
-    return time_method(method, generated(nodes), "gcn", 6, settings)
+    return time_method(method, generated(nodes), "gcn", 11, settings)
 
 
 def scale():

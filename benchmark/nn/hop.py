@@ -71,7 +71,11 @@ class Hop:
         """D^-½ (A + I) D^-½"""
         degree = self.adjacency.row_sums if self.degree is None else self.degree
         scale = (degree + 1).rsqrt()
-        return self.adjacency.with_diagonal.scaled(scale[: self.adjacency.shape[0]], scale)
+        return self.adjacency.with_diagonal().scaled(scale[: self.adjacency.shape[0]], scale)
+
+    @cached_property
+    def with_loops(self) -> Sparse:
+        return self.adjacency.with_diagonal()
 
     @cached_property
     def neighbour_mean(self) -> Sparse:

@@ -47,12 +47,16 @@ class Pattern:
         return torch.as_tensor(self.indices.astype(np.int64))
 
     @cached_property
-    def with_diagonal(self) -> tuple["Pattern", Tensor]:
-        """The pattern with an entry (i, i) added to each row, and where the old entries went."""
+    def with_diagonal(self) -> "Pattern":
+        """The pattern with an entry (i, i) at the end of each row."""
         diagonal = np.arange(self.shape[0] + 1, dtype=np.uint32)
         indices = np.insert(self.indices, self.indptr[1:].astype(np.int64), diagonal[:-1])
-        moved = np.arange(self.entry_count) + np.repeat(diagonal[:-1], np.diff(self.indptr))
-        return Pattern(self.indptr + diagonal, indices, self.shape), torch.as_tensor(moved)
+        return Pattern(self.indptr + diagonal, indices, self.shape)
+
+    @cached_property
+    def places_beside_diagonal(self) -> Tensor:
+        """Where each entry is in `with_diagonal`."""
+        return torch.arange(self.entry_count) + self.rows
 
     def run(self, kernel: Kernel, rows: slice, by_row: Sequence[Tensor], *whole: Tensor) -> None:
         """Call a kernel on some rows: with their share of each `by_row` tensor, then the rest."""

@@ -53,12 +53,13 @@ class Sparse:
     def row_sums(self) -> Tensor:
         return (self @ self.values.new_ones(self.shape[1], 1))[:, 0]
 
-    @cached_property
     def with_diagonal(self) -> "Sparse":
         """A + I"""
-        pattern, moved = self.pattern.with_diagonal
-        ones = self.values.new_ones(pattern.entry_count)
-        return Sparse(pattern, ones.index_copy(0, moved, self.values))
+        pattern = self.pattern.with_diagonal
+        values = self.values.new_ones(pattern.entry_count)
+        if self.values.requires_grad or (self.values != 1).any():
+            values = values.index_copy(0, self.pattern.places_beside_diagonal, self.values)
+        return Sparse(pattern, values)
 
     def scaled(self, rows: Tensor, columns: Tensor | None = None) -> "Sparse":
         """diag(rows) · A · diag(columns)"""

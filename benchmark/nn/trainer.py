@@ -78,6 +78,7 @@ def fit(
             break
 
     model.load_state_dict(best_state)
+    del validate  # Its view of a large graph takes gigabytes.
     with torch.no_grad():
         logits = model.predictor(np.arange(task.real_count))()
     return Fitted(as_array(softmax(logits)), epoch + 1, pruned)

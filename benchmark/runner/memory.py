@@ -12,21 +12,22 @@ from benchmark.runner.entrant import Entrant
 
 GIB = 2**30
 INTERPRETER = 0.35 * GIB
-BYTES_PER_EDGE = 60
+BYTES_PER_EDGE = 90
 """The graph, and each layer's renumbered and normalised copy of it."""
 COPIES_OF_FEATURES = 4
 
 
 def estimate(entrant: Entrant, graph: Graph, class_sizes: Sequence[int]) -> float:
     """Bytes. It is fitted to the built-in methods on large graphs, and errs on the low side."""
-    nodes, edges = float(sum(graph.counts.values())), graph.directed_edge_count
+    nodes, edges = float(sum(graph.counts.values())), float(graph.directed_edge_count)
     matrices = graph.features.values()
     values = sum(x.size if isinstance(x, np.ndarray) else 2 * x.nnz for x in matrices)
     method, training = entrant.method, entrant.training
     if isinstance(method, Oversampler):
         largest = max(class_sizes)
         added = sum(max(0, method.ratio * largest - size) for size in class_sizes if size < largest)
-        values, nodes = values * (1 + added / nodes), nodes + added
+        growth = 1 + added / nodes
+        values, nodes, edges = values * growth, nodes * growth, edges * growth
     states = 0 if entrant.kind.network not in (None, "gcn") else entrant.backbone.states_per_layer
     values = COPIES_OF_FEATURES * values + states * training.layers * training.width * nodes
     return float(INTERPRETER + BYTES_PER_EDGE * edges + 4 * values)

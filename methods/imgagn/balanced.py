@@ -29,7 +29,7 @@ class Balanced:
         self.features, self.anchors, self.mix, self.links = features, anchors, mix, links
         degree = adjacency.row_sums.index_add(0, anchors, links.per_anchor)
         scale = (degree + 1).rsqrt()
-        self.real = adjacency.with_diagonal.scaled(scale, scale)
+        self.real = adjacency.with_diagonal().scaled(scale, scale)
         self.anchor_scale = take(scale, anchors)[:, None]
         self.synthetic_scale = (links.per_synthetic + 1).rsqrt()[:, None]
 

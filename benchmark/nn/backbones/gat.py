@@ -23,7 +23,7 @@ class GatLayer(nn.Module):
         self.sender = glorot(heads, outputs // heads)
 
     def forward(self, x: Tensor | Sparse, hop: Hop) -> Tensor:
-        edges = hop.adjacency.with_diagonal
+        edges = hop.with_loops
         per_head = times(x, self.linear.weight).chunk(len(self.sender), dim=1)
         means = []
         for values, receiver, sender in zip(per_head, self.receiver, self.sender, strict=True):
