@@ -1,5 +1,6 @@
 """Our backbones beside PyG's and DGL's: the same model, data, split and thread count."""
 
+from itertools import chain
 from statistics import geometric_mean
 
 import torch
@@ -66,21 +67,25 @@ def time_sides(sides, dataset, backbone, with_validation, settings):
 
 
 def hgt_steps():
-    def rows():
+    def rows(usual_malloc):
         for dataset in ("tolokers", "demo"):
             mine, pyg, dgl = (
-                in_own_process(time_sides, [side], dataset, "hgt", False, {})
+                in_own_process(
+                    time_sides, [side], dataset, "hgt", False, {}, usual_malloc=usual_malloc
+                )
                 for side in ("ours", "pyg", "dgl")
             )
             yield (
                 dataset,
+                "glibc's defaults" if usual_malloc else "A worker's",
                 f"{mine['ours'] * 1e3:.1f}",
                 *(f"{x * 1e3:,.0f} ({x / mine['ours']:.1f}×)" for x in (pyg["pyg"], dgl["dgl"])),
                 " / ".join(f"{side['peak_mib']:,.0f}" for side in (mine, pyg, dgl)),
             )
 
-    header = ["Dataset", "Ours, ms", "PyG `HGTConv`", "DGL operators", "Peak MiB, in that order"]
-    print_table("An HGT training step", header, rows())
+    header = ["Dataset", "Allocator, for all three", "Ours, ms", "PyG `HGTConv`", "DGL operators"]
+    header.append("Peak MiB, in that order")
+    print_table("An HGT training step", header, chain(rows(False), rows(True)))
 
 
 def epochs(datasets, with_examples=True):

@@ -11,14 +11,13 @@ from importlib import import_module
 from benchmark.runner.workers import worker_environment
 
 
-def in_own_process(function, *arguments, threads=1):
+def in_own_process(function, *arguments, threads=1, usual_malloc=False):
     """What `function(*arguments)` returns there, with that process's `peak_mib` added."""
+    environment = worker_environment(threads) | ({"GLIBC_TUNABLES": ""} if usual_malloc else {})
     module = sys.modules[function.__module__].__spec__.name
     request = json.dumps([module, function.__name__, arguments])
     command = [sys.executable, "-m", __name__, request]
-    answer = subprocess.run(
-        command, env=worker_environment(threads), stdout=subprocess.PIPE, check=True
-    )
+    answer = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     return json.loads(answer.stdout.splitlines()[-1])
 
 

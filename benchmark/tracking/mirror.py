@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 EXPERIMENT = "imbgraph"
-# Without it, the UI opens on its pages for language models.
+# Marks the experiment as one of training runs, and not of a language model's traces.
 MODEL_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 FOLDER, KEY, STAMP = "imbgraph.folder", "imbgraph.key", "imbgraph.stamp"
 SUMMARY = ("auc_prc", "auc_roc", "f1", "macro_f1", "efficiency", "added_mib", "difference")

@@ -97,5 +97,6 @@ def command(
     for name, broken in plan.unavailable.items():
         print(f"Error: {name} did not run. {broken}", file=sys.stderr)
     if report.mirrored:
-        print(f"To browse the runs in MLflow:\n{Connection(report.folder).ui_command()}")
+        print("To browse the runs, open MLflow, and choose Model training and then imbgraph:")
+        print(Connection(report.folder).ui_command())
     return int(bool(plan.unavailable) or any(r.status == "failed" for r in report.records))
