@@ -97,6 +97,13 @@ class Graph:
         return ((r, matrix) for r, matrix in self.edges.items() if r.head == self.target)
 
     @property
+    def target_degrees(self) -> Ints:
+        """Each target node's neighbours, summed over the relations."""
+        sizes = (np.diff(matrix.indptr) for _, matrix in self.target_relations())
+        degrees: Ints = sum(sizes, np.zeros(self.target_count, np.int32))
+        return degrees
+
+    @property
     def directed_edge_count(self) -> int:
         return sum(m.nnz * (1 if r.within_type else 2) for r, m in self.edges.items())
 

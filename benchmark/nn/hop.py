@@ -55,8 +55,7 @@ class Hop:
             columns = renumbered[relation.tail][matrix.indices]
             pattern = Pattern(matrix.indptr.astype(np.uint32), columns, shape)
             links[relation] = Sparse(pattern, torch.as_tensor(matrix.data))
-        sizes = (np.diff(matrix.indptr) for _, matrix in graph.target_relations())
-        degree = sum(sizes, np.zeros(graph.target_count, np.int32))[inputs[graph.target]]
+        degree = graph.target_degrees[inputs[graph.target]]
         outputs = {kind: len(ids) for kind, ids in nodes.items()}
         return cls(inputs, outputs, links, torch.as_tensor(degree, dtype=torch.float32))
 

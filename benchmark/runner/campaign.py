@@ -82,21 +82,21 @@ class Campaign:
         return search(cell, self.results.trials, self._try)
 
     def _try(self, cell: Cell, bars: dict[int, float]) -> Record:
-        record, _, outcome = self._execute(cell, cell.key, bars)
+        record, _, outcome = self._execute(cell, bars)
         self.results.trials.write(record, None, outcome.series)
         return record
 
     def _run(self, cell: Cell, trials: Sequence[Record] = ()) -> Record:
         """`trials` come from the cell's search, the winner first."""
         if trials and trials[0].status != "ok":
-            failure = {"key": cell.key, "seed": cell.seed, "trial": None}
-            record, scores, series = trials[0].model_copy(update=failure), None, {}
+            record, scores, series = trials[0], None, {}
         else:
             found = cell.entrant.with_found(trials[0].parameters) if trials else cell.entrant
-            record, scores, outcome = self._execute(replace(cell, entrant=found), cell.key, {})
+            record, scores, outcome = self._execute(replace(cell, entrant=found), {})
             series = outcome.series
-        keys = [trial.key for trial in trials]
-        record = record.model_copy(update={"variant": cell.variant, "trials": keys})
+        # Whatever the search found, the record is filed under the cell that was asked for.
+        asked = {"key": cell.key, "variant": cell.variant, "seed": cell.seed, "trial": None}
+        record = record.model_copy(update=asked | {"trials": [trial.key for trial in trials]})
         other = self.results.runs.get(cell.key) if record.status == "failed" else None
         if other and other.status == "ok":
             record = other  # Another command in this folder has finished what failed here.
@@ -105,9 +105,7 @@ class Campaign:
         self.progress.finish(str(cell), record)
         return record
 
-    def _execute(
-        self, cell: Cell, key: str, bars: dict[int, float]
-    ) -> tuple[Record, Scores | None, Outcome]:
+    def _execute(self, cell: Cell, bars: dict[int, float]) -> tuple[Record, Scores | None, Outcome]:
         problem, entrant, study = cell.problem, cell.entrant, self.study
         parts = problem.parts(cell.seed)
         job = Job(
@@ -130,7 +128,7 @@ class Campaign:
         if self.stopped.is_set():
             raise StoppedError
 
-        return *record_of(cell, key, parts, outcome, study), outcome
+        return *record_of(cell, parts, outcome, study), outcome
 
 
 def _workers(study: Study, cells: Sequence[Cell]) -> Workers:

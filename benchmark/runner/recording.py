@@ -17,7 +17,7 @@ from benchmark.runner.study import Study
 
 
 def record_of(
-    cell: Cell, key: str, parts: Ints, outcome: Outcome, study: Study
+    cell: Cell, parts: Ints, outcome: Outcome, study: Study
 ) -> tuple[Record, Scores | None]:
     problem, card = cell.problem, None
     if outcome.scores is not None:
@@ -25,7 +25,7 @@ def record_of(
     train, validation, test = (int(np.sum(parts == part)) for part in PARTS)
     minority_test = int(np.bincount(problem.data.labels[parts == Part.TEST]).min())
     record = Record(
-        key=key,
+        key=cell.key,
         setting=cell.setting,
         variant=cell.variant,
         seed=cell.seed,

@@ -53,8 +53,7 @@ class Game:
             if name.endswith("last.weight"):
                 nn.init.zeros_(weight)
         self.threshold = Threshold(rules.failure_limit)
-        degrees = sum(np.diff(matrix.indptr) for _, matrix in graph.target_relations())
-        self.centres = np.flatnonzero(degrees)
+        self.centres = np.flatnonzero(graph.target_degrees)
 
     def play(self, rng: np.random.Generator, log: Callable[[str, float], None]) -> None:
         rules = self.rules
